@@ -1,0 +1,1 @@
+"""Face and iris enrollment. The Python API is `station.desk.Desk`."""

@@ -1,0 +1,1 @@
+"""Image files and cameras: the only ways that pixels enter."""

@@ -1,0 +1,72 @@
+"""The `station` command: a thin shell over the desk. Heavy imports wait inside the commands that need them."""
+
+import sys
+import traceback
+from pathlib import Path
+
+import click
+
+from station.cli import demo, evaluate, people, setup, visits
+from station.cli.context import REFUSED, Context, start_window
+from station.errors import StationError
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--gallery",
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="STATION_GALLERY",
+    show_envvar=True,
+    help="The gallery file, if not the one in your data folder.",
+)
+@click.option(
+    "--models",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="STATION_MODELS",
+    show_envvar=True,
+    help="A folder whose weight files are used before the shipped and the downloaded ones.",
+)
+@click.version_option(package_name="station")
+@click.pass_context
+def station(invocation: click.Context, gallery: Path | None, models: Path | None) -> None:
+    """Enroll and verify people by face and iris. With no command, open the window.
+
+    Exit status: 0 done or match, 1 no match, 2 refused.
+    """
+    invocation.obj = context = Context(gallery and gallery.expanduser(), models and models.expanduser())
+    if invocation.invoked_subcommand is None:
+        start_window().show_window(lambda progress: context.desk(create=True, progress=progress))
+
+
+for command in (
+    demo.demo,
+    setup.init,
+    setup.models,
+    setup.policy,
+    people.enroll,
+    people.import_,
+    people.list_,
+    people.erase,
+    visits.verify,
+    visits.identify,
+    visits.log,
+    evaluate.evaluate,
+):
+    station.add_command(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Every failure ends with status 2, because 1 would be read as "no match"."""
+    try:
+        sys.exit(station.main(arguments, "station", standalone_mode=False) or 0)
+    except click.UsageError as error:
+        message = f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'station'} --help`."
+    except (StationError, OSError) as error:
+        message = str(error)
+    except click.Abort:
+        message = "Interrupted."
+    except Exception:
+        traceback.print_exc()
+        message = "This is a fault in the station. Please report it with the lines above."
+    click.echo(f"station: {' '.join(message.splitlines())}", err=True)
+    sys.exit(REFUSED)

@@ -1,0 +1,39 @@
+"""The one way from pixels to samples, for the desk, the evaluation and calibration alike."""
+
+from functools import cached_property
+from pathlib import Path
+
+from station.arrays import Image
+from station.capture.images import as_image
+from station.face.reader import FaceReader, FaceSample
+from station.iris.reader import EyeSample, IrisReader
+from station.model_files import ModelFiles
+from station.traits import Trait
+
+Sample = FaceSample | EyeSample
+
+
+class Encoder:
+    """Loads each trait's networks when they are first needed."""
+
+    def __init__(self, files: ModelFiles, pack: str) -> None:
+        self._files, self._pack = files, pack
+
+    @cached_property
+    def faces(self) -> FaceReader:
+        return FaceReader(self._files, self._pack)
+
+    @cached_property
+    def eyes(self) -> IrisReader:
+        return IrisReader(self._files)
+
+    def load(self) -> None:
+        """Load every network now, so that the first visitor does not wait."""
+        _ = self.faces, self.eyes
+
+    def read(self, trait: Trait, source: Path | str | Image | Sample) -> Sample:
+        """A sample of any quality. Raises CaptureError if the image holds none."""
+        if isinstance(source, FaceSample if trait is Trait.FACE else EyeSample):
+            return source
+        frame = as_image(source)
+        return self.faces.read(frame) if trait is Trait.FACE else self.eyes.read(frame)

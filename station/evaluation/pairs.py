@@ -1,0 +1,85 @@
+"""Encoding a manifest's rows, and comparing each with every other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from station.arrays import Array
+from station.capture.manifest import Row
+from station.encoder import Encoder
+from station.errors import CaptureError, InputError
+from station.mdhnd.matcher import Matcher
+from station.mdhnd.scoring import Probe, Scorer
+from station.progress import Progress, silent
+from station.traits import Subset, Trait, subset_of
+
+_PROBES_AT_ONCE = 32
+
+
+@dataclass
+class EncodedRow:
+    """For each image of a row: its embedding, or why it has none; and why the desk would refuse it."""
+
+    row: Row
+    embeddings: dict[Trait, Array] = field(default_factory=dict)
+    failures: dict[Trait, str] = field(default_factory=dict)
+    refusals: dict[Trait, str] = field(default_factory=dict)
+
+    def probe(self, scorer: Scorer) -> Probe:
+        return {trait: scorer.hash(trait, embedding) for trait, embedding in self.embeddings.items()}
+
+
+def encode_rows(encoder: Encoder, rows: Sequence[Row], traits: Subset, progress: Progress = silent) -> list[EncodedRow]:
+    for row in rows:
+        for trait in traits:
+            if trait in row.images and not row.images[trait].is_file():
+                raise InputError(f"Line {row.line}: there is no file {row.images[trait]}. Paths start at the manifest.")
+    encoded = [EncodedRow(row) for row in rows]
+    for item in progress(encoded, "Encoding"):
+        for trait in subset_of(item.row.images.keys() & traits):
+            try:
+                sample = encoder.read(trait, item.row.images[trait])
+            except (CaptureError, InputError) as error:
+                item.failures[trait] = str(error)
+                continue
+            item.embeddings[trait] = sample.embedding
+            if sample.quality.problem:
+                item.refusals[trait] = sample.quality.problem
+    return encoded
+
+
+def compare_all(
+    matcher: Matcher, encoded: Sequence[EncodedRow], threshold: float, progress: Progress = silent
+) -> tuple[Array, Array]:
+    """The N×N distances, reference by probe, NaN where two rows share no trait; and which pairs the desk accepts."""
+    groups: dict[Subset, list[int]] = defaultdict(list)
+    for index, item in enumerate(encoded):
+        if item.embeddings:
+            groups[subset_of(item.embeddings)].append(index)
+    references = {}
+    for traits, members in groups.items():
+        made = [matcher.templates(_enrolled_upright(matcher.scorer, encoded[index])) for index in members]
+        references[traits] = {subset: np.stack([one[subset] for one in made]) for subset in made[0]}
+
+    distances = np.full((len(encoded), len(encoded)), np.nan, np.float32)
+    accepted = np.zeros(distances.shape, bool)
+    batches = [
+        members[start : start + _PROBES_AT_ONCE]
+        for members in groups.values()
+        for start in range(0, len(members), _PROBES_AT_ONCE)
+    ]
+    for columns in progress(batches, "Comparing"):
+        probes = [encoded[index].probe(matcher.scorer) for index in columns]
+        for traits, members in groups.items():
+            if shared := subset_of(probes[0].keys() & traits):
+                comparison = matcher.compare(references[traits], probes, shared)
+                distances[np.ix_(members, columns)] = comparison.distance
+                accepted[np.ix_(members, columns)] = matcher.accepts(comparison, threshold)
+    return distances, accepted
+
+
+def _enrolled_upright(scorer: Scorer, item: EncodedRow) -> dict[Trait, list[Array]]:
+    """A lone sample needs no turning, which spares hashing the other turns."""
+    return {trait: [scorer.hash(trait, turns[None, len(turns) // 2])] for trait, turns in item.embeddings.items()}

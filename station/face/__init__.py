@@ -1,0 +1,1 @@
+"""Locate, align, assess and embed a face."""

@@ -1,0 +1,63 @@
+"""From a frame to a face sample, through either pack."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from station import model_files, networks
+from station.arrays import Array, Image
+from station.errors import CaptureError
+from station.face.align import aligned, core, face_size
+from station.face.assess import assess
+from station.face.detector import Detector, DetectorNet
+from station.face.face_cnn import FaceCNN
+from station.geometry import colour
+from station.model_files import ModelFiles
+from station.quality import Quality
+
+
+@dataclass(frozen=True)
+class FaceSample:
+    """`crop` is the aligned 160×160 face; `embedding` is 1×128, of unit length."""
+
+    crop: Image
+    quality: Quality
+    embedding: Array
+
+
+class FaceReader:
+    def __init__(self, files: ModelFiles, pack: str) -> None:
+        self.detect: Callable[[Image], Array]
+        self._embed: Callable[[Tensor], Tensor]
+        if pack == "opencv":
+            from station.face.opencv_pack import SFace, YuNet
+
+            self.detect = YuNet(files.published(model_files.YUNET))
+            self._embed = SFace(files.published(model_files.SFACE)).embed
+        else:
+            self.detect = Detector(networks.load(DetectorNet(), files.path("face-detector.safetensors")))
+            self._embed = networks.load(FaceCNN(), files.path("face-cnn.safetensors")).embed
+
+    def read(self, frame: Image) -> FaceSample:
+        frame = colour(frame)
+        faces = self.detect(frame)
+        if not len(faces):
+            raise CaptureError("No face was found. Look at the camera, upright and in good light.")
+        ranks = prominence(faces, frame)
+        subject = faces[ranks.argmax()]
+        rival = float(np.sort(ranks)[-2] / ranks.max()) if len(faces) > 1 else 0.0
+        crop = aligned(frame, subject)
+        return FaceSample(crop, assess(frame, subject, crop, rival), self.embed(crop))
+
+    @torch.inference_mode()
+    def embed(self, crop: Image) -> Array:
+        return np.asarray(self._embed(networks.tensor(core(crop))[None]).cpu())
+
+
+def prominence(faces: Array, frame: Image) -> Array:
+    """The subject is the large face near the middle, never the one that matches best."""
+    offsets = faces.mean(axis=1) / frame.shape[1::-1] - 0.5
+    return np.asarray([face_size(face) for face in faces] * np.exp(-(offsets**2).sum(axis=1) / 0.14))

@@ -1,0 +1,1 @@
+"""The SQLite file that holds people, crops, templates and attempts."""

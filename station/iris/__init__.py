@@ -1,0 +1,1 @@
+"""Locate, unwrap, assess and embed an iris."""

@@ -1,0 +1,51 @@
+"""Iris quality, after the measures of ISO/IEC 29794-6, and the limits that the desk puts on them."""
+
+import cv2
+import numpy as np
+
+from station.arrays import Array
+from station.iris.locate import LocatedEye
+from station.iris.strip import HEIGHT, Strip
+from station.quality import Limit, Quality
+
+LIMITS = (
+    Limit("usable area", "Too little of the iris shows. Open the eye wide and look at the camera.", least=0.35),
+    Limit("dilation", "The pupil is too wide. Add light to the room.", most=0.75),
+    Limit("dilation", "The pupil is too narrow. Dim the light.", least=0.12),
+    Limit("pupil contrast", "The pupil does not stand out from the iris. Use an infrared camera.", least=0.15),
+    Limit("sharpness", "The iris is blurred or too dim. Hold still, and check the focus and the light.", least=0.35),
+)
+_SIDEWAYS = np.radians(np.r_[-15:31:3, 150:196:3])
+_ALL_ROUND = np.radians(np.arange(0, 360, 10))
+
+
+def assess(eye: LocatedEye, strip: Strip) -> Quality:
+    pupil, limbus = eye.outline.pupil, eye.outline.limbus
+    dilation = pupil.radius / limbus.radius
+    # Outer rows of the strip stand for more of the ring's area.
+    areas = np.linspace(dilation, 1, HEIGHT)
+    iris_level = float(np.median(strip.pixels[strip.mask][::7])) if strip.mask.any() else 0.0
+    pupil_level = _level(eye.crop, pupil.x, pupil.y, 0.75 * pupil.radius, _ALL_ROUND)
+    sclera_level = _level(eye.crop, limbus.x, limbus.y, 1.12 * limbus.radius, _SIDEWAYS)
+    measures = {
+        "usable area": float(np.average(strip.mask.mean(axis=1), weights=areas)),
+        "radius": limbus.moved(eye.to_frame).radius,
+        "dilation": dilation,
+        "sharpness": _sharpness(strip),
+        "pupil contrast": (iris_level - pupil_level) / (iris_level + pupil_level + 1),
+        "sclera contrast": (sclera_level - iris_level) / (sclera_level + iris_level + 1),
+    }
+    return Quality.judged(measures, LIMITS)
+
+
+def _level(crop: Array, x: float, y: float, radius: float, angles: Array) -> float:
+    points = np.round([y + radius * np.sin(angles), x + radius * np.cos(angles)]).astype(int).clip(0, len(crop) - 1)
+    return float(np.median(crop[points[0], points[1]]))
+
+
+def _sharpness(strip: Strip) -> float:
+    """The strength of the texture that matching uses, in grey levels. Only change along the ring counts."""
+    inside = cv2.erode(strip.mask.astype(np.uint8), np.ones((5, 15), np.uint8)) > 0
+    pixels = strip.pixels.astype(np.float32)
+    detail = cv2.GaussianBlur(pixels, (0, 0), 1.2, sigmaY=1.5) - cv2.GaussianBlur(pixels, (0, 0), 3, sigmaY=1.5)
+    return float(np.median(np.abs(detail[inside]))) if inside.any() else 0.0

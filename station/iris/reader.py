@@ -1,0 +1,51 @@
+"""From a frame to an eye sample."""
+
+from dataclasses import dataclass
+
+import torch
+
+from station import networks
+from station.arrays import Array, Image
+from station.errors import CaptureError
+from station.iris.assess import assess
+from station.iris.iris_cnn import IrisCNN, texture
+from station.iris.locate import locate
+from station.iris.segmenter import Outline, Segmenter, SegmenterNet
+from station.iris.strip import Strip, unwrap
+from station.model_files import ModelFiles
+from station.quality import Quality
+
+# With less of the strip than this there is nothing to embed, whatever the quality gate allows.
+LEAST_STRIP = 0.05
+
+
+@dataclass(frozen=True)
+class EyeSample:
+    """`embedding` is turns×1024: a unit vector for each turn of the eye, upright in the middle."""
+
+    crop: Image
+    outline: Outline
+    strip: Strip
+    quality: Quality
+    embedding: Array
+
+
+class IrisReader:
+    def __init__(self, files: ModelFiles) -> None:
+        self._segmenter = Segmenter(networks.load(SegmenterNet(), files.path("iris-segmenter.safetensors")))
+        self._network = networks.load(IrisCNN(), files.path("iris-cnn.safetensors"))
+
+    def read(self, frame: Image) -> EyeSample:
+        eye = locate(self._segmenter, frame)
+        strip = unwrap(eye.crop, eye.outline)
+        if strip.mask.mean() < LEAST_STRIP:
+            raise CaptureError("The eye is shut or covered. Open it wide and look at the camera.")
+        return EyeSample(eye.crop, eye.outline, strip, assess(eye, strip), self._embed(strip))
+
+    def embed(self, crop: Image, stored: Outline) -> Array:
+        """Embed a stored crop. Its stored outline serves if today's segmenter finds none, so no sample is lost."""
+        return self._embed(unwrap(crop, self._segmenter.outline(crop) or stored))
+
+    @torch.inference_mode()
+    def _embed(self, strip: Strip) -> Array:
+        return self._network.embed(networks.tensor(texture(strip))[None])[0].cpu().numpy()

@@ -1,0 +1,1 @@
+"""Fusion and hashing, the BCH code and its decoders, templates and scoring."""

@@ -1,0 +1,58 @@
+"""One scale of distance for every subset of traits and number of enrolment samples, and the thresholds on it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import NormalDist
+
+import numpy as np
+
+from station.arrays import Array
+from station.errors import ModelError
+from station.traits import Subset, key
+
+DEFAULT_FMR = 1e-4
+# The tails are fitted on too few pairs to read 1e-4 off, so every threshold aims this many times lower.
+SAFETY = 10
+_SPREAD = 5
+
+
+def distance_at(deviations: Array | float) -> Array:
+    """The distance of a pair that lies so many standard deviations inside the impostors' tail: 0.5 for none."""
+    return np.asarray(1 / (1 + np.exp(np.asarray(deviations) / _SPREAD)))
+
+
+def threshold_for(fmr: float) -> float:
+    return float(distance_at(-NormalDist().inv_cdf(fmr / SAFETY)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What was measured on the validation list for one face pack and one set of weights.
+
+    `tails` gives, for each subset and for 1, 2, … enrolment samples, the mean and deviation of a normal curve that
+    bounds the near tail of the impostors' raw distances. `curves` gives each subset's measured thresholds, false
+    match rates and false non-match rates.
+    """
+
+    weights: str
+    face_weight: float
+    face_minimum: float
+    tails: dict[str, list[tuple[float, float]]]
+    curves: dict[str, dict[str, list[float]]]
+
+    def distances(self, raw: Array, subset: Subset, samples: Array) -> Array:
+        """Raw distances, templates×probes, on the common scale. `samples` is each template's count."""
+        tails = np.array(self.tails[key(subset)], np.float32)
+        mean, deviation = tails[np.minimum(samples, len(tails)) - 1].T[..., None]
+        return distance_at((mean - raw) / deviation)
+
+    @classmethod
+    def load(cls, path: Path) -> "Calibration":
+        try:
+            return cls(**json.loads(path.read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise ModelError(f"The calibration in {path} is missing or damaged. Restore it or reinstall.") from error
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self)) + "\n", encoding="utf-8")

@@ -1,0 +1,15 @@
+"""How long work reports its progress without knowing who shows it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Sequence[Item], description: str, /) -> Iterable[Item]:
+        """Yield the items, showing how many are done."""
+
+
+def silent(items: Sequence[Item], _description: str, /) -> Iterable[Item]:
+    return items

@@ -1,0 +1,1 @@
+"""Drawn people, for the demo and the tests. None resembles a real person by design."""

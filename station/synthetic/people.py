@@ -1,0 +1,86 @@
+"""Drawn people: their photographs, simulated cameras that show them, and a folder of both for the command line."""
+
+import csv
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from station.arrays import Image
+from station.capture.images import to_png
+from station.errors import InputError
+from station.synthetic.eyes import DrawnEye, draw_eye
+from station.synthetic.faces import Portrait, draw_face
+from station.traits import Trait
+
+SHOTS = 4
+
+
+@dataclass(frozen=True)
+class DrawnPerson:
+    number: int
+
+    @property
+    def id(self) -> str:
+        return f"drawn-{self.number:02}"
+
+    @property
+    def name(self) -> str:
+        return f"Drawn person {self.number}"
+
+    @cached_property
+    def _face(self) -> Portrait:
+        return draw_face(self.number)
+
+    @cached_property
+    def _eyes(self) -> dict[Trait, DrawnEye]:
+        return {trait: draw_eye(self.number, side) for side, trait in enumerate((Trait.LEFT, Trait.RIGHT))}
+
+    def photograph(self, trait: Trait, shot: int) -> Image:
+        """The same `shot` always gives the same image; another gives a new pose, pupil and light."""
+        random = np.random.default_rng([self.number, list(Trait).index(trait), shot])
+        return self._face.photograph(random)[0] if trait is Trait.FACE else self._eyes[trait].photograph(random)
+
+    def visit(self, shot: int) -> dict[Trait, Image]:
+        return {trait: self.photograph(trait, shot) for trait in Trait}
+
+
+# The demo enrolls the first few; the rest are strangers to it.
+CAST = [DrawnPerson(number) for number in range(1, 9)]
+ENROLLED = CAST[:5]
+
+
+class SimulatedCamera:
+    """Shows one trait of whoever `visitor` returns."""
+
+    def __init__(self, trait: Trait, visitor: Callable[[], DrawnPerson]) -> None:
+        self._trait, self._visitor, self._shot = trait, visitor, SHOTS
+
+    def read(self) -> Image:
+        time.sleep(0.25)
+        self._shot += 1
+        return self._visitor().photograph(self._trait, self._shot)
+
+    def close(self) -> None:
+        """There is no device to release."""
+
+
+def export(people: list[DrawnPerson], folder: Path) -> Path:
+    """Write each person's images and a manifest of them, and return the manifest's path."""
+    manifest = folder / "manifest.csv"
+    if manifest.exists():
+        raise InputError(f"{manifest} exists already. Choose another folder, or delete that file.")
+    rows = []
+    for person in people:
+        (folder / person.id).mkdir(parents=True, exist_ok=True)
+        for shot in range(1, SHOTS + 1):
+            paths = {trait: f"{person.id}/{trait}-{shot}.png" for trait in Trait}
+            for trait, image in person.visit(shot).items():
+                (folder / paths[trait]).write_bytes(to_png(image))
+            rows.append([person.id, person.name, *paths.values()])
+    with manifest.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["person", "name", *Trait], *rows])
+    return manifest

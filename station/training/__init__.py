@@ -1,0 +1,1 @@
+"""A recipe for each shipped weight file. Run `python -m station.training --help`."""

@@ -1,0 +1,123 @@
+"""Recipe: a face pack's weight in the fusion, its impostor tails and its face minimum, from the validation list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+import numpy as np
+
+from station.arrays import Array
+from station.capture.manifest import read_manifest
+from station.encoder import Encoder
+from station.evaluation.pairs import encode_rows
+from station.evaluation.rates import Curve, split_pairs
+from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance_at
+from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
+from station.model_files import CALIBRATION, ModelFiles
+from station.training.lists import members
+from station.training.loop import Workspace, log
+from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, subsets
+
+FACE_WEIGHTS = (0.15, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4)
+MOST_SAMPLES = 5
+# The share of impostor pairs, nearest first, that a tail is fitted to.
+TAIL = 0.05
+# The face minimum refuses this share of genuine faces, unless it would then pass too many or needlessly few strangers.
+FACE_MINIMUM_REFUSES, FACE_MINIMUM_PASSES = 0.005, (1e-3, 0.1)
+_AIM = -NormalDist().inv_cdf(DEFAULT_FMR / SAFETY)
+_OTHER_SIDE = {Trait.FACE: Trait.FACE, Trait.LEFT: Trait.RIGHT, Trait.RIGHT: Trait.LEFT}
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The validation rows that have every trait, and each one's person and iris sensor."""
+
+    scorer: Scorer
+    probes: Sequence[Probe]
+    people: Array
+    sensors: Array
+
+    def templates(self, subset: Subset, samples: int) -> Array:
+        """For each row, a template of it and the person's next rows."""
+        made = {}
+        for rows in members(self.people):
+            for start, row in enumerate(rows):
+                chosen = np.roll(rows, -start)[:samples]
+                hashes = {trait: [self.probes[one][trait] for one in chosen] for trait in subset}
+                made[row] = self.scorer.template(hashes, subset)
+        return np.stack([made[row] for row in sorted(made)])
+
+    def soft(self, subset: Subset, samples: int) -> Array:
+        return self.scorer.scores(self.templates(subset, samples), self.probes, subset).soft
+
+    def tail(self, subset: Subset, matrices: Sequence[Array]) -> tuple[float, float]:
+        """The strictest of the sensors' tails: strangers look most alike through one sensor, as at a desk."""
+        strangers = self.people[:, None] != self.people
+        groups = [self.sensors == sensor for sensor in np.unique(self.sensors)] if eyes_of(subset) else [np.True_]
+        fits = [
+            fit_tail(np.concatenate([matrix[strangers & np.outer(group, group)] for matrix in matrices]))
+            for group in groups
+        ]
+        mean, deviation = min(fits, key=lambda fit: fit[0] - _AIM * fit[1])
+        # The fit saw no decoding. Where impostors near the threshold could be decoded, assume that all are.
+        reached = (mean - _AIM * deviation) * (1 - DECODER_CREDIT) < DECODER_REACH
+        scale = 1 - DECODER_CREDIT * reached
+        return round(mean * scale, 6), round(deviation * scale, 6)
+
+
+def fit_tail(impostors: Array) -> tuple[float, float]:
+    """The mean and deviation of the normal curve that follows the nearest impostors."""
+    nearest = np.sort(impostors)[: round(TAIL * len(impostors))]
+    quantiles = [NormalDist().inv_cdf((rank + 0.5) / len(impostors)) for rank in range(len(nearest))]
+    deviation, mean = np.polyfit(quantiles, nearest, 1)
+    return float(mean), float(deviation)
+
+
+def calibrate(space: Workspace, pack: str) -> None:
+    files = ModelFiles(space.models)
+    rows = encode_rows(Encoder(files, pack), read_manifest(space.data / "validation.csv"), tuple(Trait))
+    rows = [item for item in rows if len(item.embeddings) == len(Trait)]
+    scorer = Scorer(files, face_weight=1)
+    people = np.array([item.row.person for item in rows])
+    sensors = np.array([item.row.images[Trait.LEFT].relative_to(space.data).parts[0] for item in rows])
+    trial = _Trial(scorer, [item.probe(scorer) for item in rows], people, sensors)
+    scorer.face_weight = _face_weight(trial)
+
+    soft = {subset: [trial.soft(subset, count) for count in range(1, MOST_SAMPLES + 1)] for subset in subsets(Trait)}
+    tails = {}
+    for subset, by_count in soft.items():
+        # The two sides behave alike, so each lends the other its pairs.
+        twin = soft[subset_of(_OTHER_SIDE[trait] for trait in subset)]
+        tails[key(subset)] = [trial.tail(subset, pair) for pair in zip(by_count, twin, strict=True)]
+    calibration = Calibration(files.digest(pack), scorer.face_weight, 0, tails, {})
+
+    faces, _ = split_pairs(calibration.distances(soft[FACE_ALONE][0], FACE_ALONE, np.ones(len(rows), int)), people)
+    bounds = [distance_at(-NormalDist().inv_cdf(share)) for share in FACE_MINIMUM_PASSES]
+    face_minimum = float(np.clip(np.quantile(faces, 1 - FACE_MINIMUM_REFUSES), bounds[0], bounds[1]))
+    curves = {key(subset): _curve(trial, calibration, subset) for subset in soft}
+    log.info("face minimum %.4f refuses %.2f%% of genuine faces", face_minimum, 100 * (faces > face_minimum).mean())
+    replace(calibration, face_minimum=face_minimum, curves=curves).save(space.models / CALIBRATION.format(pack=pack))
+
+
+def _face_weight(trial: _Trial) -> float:
+    """The weight that leaves genuine pairs of the face and one eye least short of the threshold."""
+    shortfalls = {}
+    for weight in FACE_WEIGHTS:
+        trial.scorer.face_weight = weight
+        matrices = [trial.soft((Trait.FACE, eye), 1) for eye in eyes_of(Trait)]
+        pairs = [split_pairs(matrix, trial.people) for matrix in matrices]
+        genuine, impostor = (np.concatenate(part) for part in zip(*pairs, strict=True))
+        mean, deviation = fit_tail(impostor)
+        shortfalls[weight] = float(np.logaddexp(0, _AIM - (mean - genuine) / deviation).mean())
+    log.info("shortfall by face weight: %s", {weight: round(value, 4) for weight, value in shortfalls.items()})
+    return min(shortfalls, key=shortfalls.__getitem__)
+
+
+def _curve(trial: _Trial, calibration: Calibration, subset: Subset) -> dict[str, list[float]]:
+    templates = trial.templates(subset, 1)
+    raw, _ = trial.scorer.decoded(templates, trial.probes, trial.scorer.scores(templates, trial.probes, subset))
+    curve = Curve.of(*split_pairs(calibration.distances(raw, subset, templates["samples"]), trial.people))
+    log.info("%s: EER %.3f%%; FMR, FNMR %s", key(subset), 100 * curve.eer, curve.at(float(distance_at(_AIM))))
+    thresholds = np.linspace(0.15, 0.7, 111)
+    fmr, fnmr = np.round([curve.at(threshold) for threshold in thresholds], 6).T
+    return {"thresholds": thresholds.round(3).tolist(), "fmr": fmr.tolist(), "fnmr": fnmr.tolist()}

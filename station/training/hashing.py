@@ -1,0 +1,88 @@
+"""Recipe: the fusion and hashing layers, on frozen networks.
+
+The faces here are simulated: unit vectors in random directions, as any pack's embeddings are after a random
+rotation. So the layers favour no pack, and outlive a change of the Face-CNN.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from station import networks
+from station.iris.iris_cnn import TURNS, IrisCNN
+from station.mdhnd.hashing import BITS, FUSED, INPUTS, HashingLayers
+from station.training.iris_encoder import SAMPLES, contrastive, views
+from station.training.iris_strips import textures, training_strips, validation_strips
+from station.training.lists import members
+from station.training.loop import Random, Workspace, fit
+from station.traits import Subset, Trait, subsets
+
+PEOPLE = 64
+ROUNDS = 12
+EYE_WIDTH = (FUSED - INPUTS[Trait.FACE]) // 2
+# Between none (0) and full (0.5). Damping the coarse patterns that all irises share narrows the impostors' spread.
+WHITENING = 0.3
+FACE_NOISE = 0.8
+# The tanh's bandwidth rises through these, towards the sign function (the paper's equation 1).
+BANDWIDTHS = (1, 2, 4, 8)
+QUANTISATION, BALANCE = 0.1, 0.5
+
+
+def train(space: Workspace, steps: int) -> None:
+    torch.manual_seed(0)
+    iris = networks.load(IrisCNN(), space.models / "iris-cnn.safetensors")
+    strips, validation, fixed = training_strips(space), validation_strips(space), np.random.default_rng(0)
+    groups = [rows for rows in members(strips["eyes"]) if len(rows) > 1] * ROUNDS
+    # Each round flips and perturbs the eyes anew, so these are some 8,000 eyes.
+    eyes = torch.stack([iris(networks.tensor(views(fixed, strips, rows))).flatten(1) for rows in groups])
+    unseen = torch.cat([iris.embed(part) for part in networks.tensor(textures(validation)).split(8)])
+    unseen_labels = torch.as_tensor(np.unique(validation["eyes"], return_inverse=True)[1], device=eyes.device)
+    layers = networks.placed(_initial(eyes.flatten(0, 1)))
+    labels = torch.arange(PEOPLE * SAMPLES, device=eyes.device) // SAMPLES
+    choices = subsets(Trait)
+
+    def loss(random: Random, done: float) -> Tensor:
+        subset: Subset = choices[random.integers(len(choices))]
+        people = {
+            trait: _faces(random)
+            if trait is Trait.FACE
+            else eyes[random.choice(len(eyes), PEOPLE, False)].flatten(0, 1)
+            for trait in subset
+        }
+        activations = torch.stack([layers(trait, people[trait]) for trait in subset]).sum(dim=0) / len(subset) ** 0.5
+        codes = torch.tanh(BANDWIDTHS[int(done * len(BANDWIDTHS))] * activations)
+        # As at the desk, a reference's bits meet a probe's soft values.
+        cosines = functional.normalize(codes) @ functional.normalize(activations).T
+        quantisation, balance = -codes.square().mean(), codes.mean(dim=0).square().mean()
+        return contrastive(cosines[None], labels) + QUANTISATION * quantisation + BALANCE * balance
+
+    def error() -> float:
+        total = 0.0
+        for side in (Trait.LEFT, Trait.RIGHT):
+            activations = layers(side, unseen)
+            cosines = torch.einsum("ad,btd->abt", activations[:, len(TURNS) // 2].sign(), activations) / (0.8 * BITS)
+            total += float(contrastive(cosines.amax(dim=2)[None], unseen_labels)) / 2
+        return total
+
+    fit(layers, loss, error, space.work / "hashing.ckpt", steps=steps, rate=5e-5, decay=0)
+    networks.save(layers, space.models / "hashing.safetensors")
+
+
+def _faces(random: Random) -> Tensor:
+    size = INPUTS[Trait.FACE]
+    faces = random.standard_normal((PEOPLE, 1, size)) + FACE_NOISE * random.standard_normal((PEOPLE, SAMPLES, size))
+    return functional.normalize(networks.tensor(faces).flatten(0, 1))
+
+
+def _initial(eyes: Tensor) -> HashingLayers:
+    """Each trait in a subspace of its own, an eye's being its principal components; then a rotation into the bits."""
+    layers, face = HashingLayers(), INPUTS[Trait.FACE]
+    variances, axes = (part[..., -EYE_WIDTH:] for part in torch.linalg.eigh(eyes.T @ eyes))
+    components = (axes * (variances / variances.median()) ** -WHITENING).T
+    with torch.no_grad():
+        layers.fusion[Trait.FACE.value][:face] = torch.eye(face)
+        layers.fusion[Trait.LEFT.value][face : face + EYE_WIDTH] = components
+        layers.fusion[Trait.RIGHT.value][face + EYE_WIDTH :] = components
+    torch.nn.init.orthogonal_(layers.hashing)
+    return layers

@@ -1,0 +1,65 @@
+"""The strips of the training and validation eyes, as the station's own segmenter makes them."""
+
+import cv2
+import numpy as np
+from rich.progress import track
+
+from station import networks
+from station.arrays import Array
+from station.capture.images import read_image
+from station.errors import CaptureError
+from station.iris.iris_cnn import texture
+from station.iris.locate import locate
+from station.iris.segmenter import Segmenter, SegmenterNet
+from station.iris.strip import Strip, unwrap
+from station.training.lists import members, read_list
+from station.training.loop import Workspace
+
+LEAST_USABLE = 0.2
+MOST_SHIFT = 20
+
+
+def training_strips(space: Workspace) -> dict[str, Array]:
+    """Pixels, masks, eyes and sensors, with each eye's strips turned to agree."""
+    images = [(row["eye"], row["image"]) for row in read_list(space.data, "train-iris")]
+    return space.cached("strips-train", lambda: _turned_alike(_strips(space, images)))
+
+
+def validation_strips(space: Workspace) -> dict[str, Array]:
+    rows = read_list(space.data, "validation")
+    images = [(f"{row['person']}-{side}", row[side]) for row in rows for side in ("left", "right")]
+    return space.cached("strips-validation", lambda: _strips(space, images))
+
+
+def textures(strips: dict[str, Array]) -> Array:
+    return np.stack([texture(Strip(*pair)) for pair in zip(strips["pixels"], strips["masks"], strict=True)])
+
+
+def _strips(space: Workspace, images: list[tuple[str, str]]) -> dict[str, Array]:
+    segmenter = Segmenter(networks.load(SegmenterNet(), space.models / "iris-segmenter.safetensors"))
+    found = []
+    for eye, path in track(images, "Unwrapping"):
+        try:
+            located = locate(segmenter, read_image(space.data / path))
+        except CaptureError:
+            continue
+        strip = unwrap(located.crop, located.outline)
+        if strip.mask.mean() >= LEAST_USABLE:
+            found.append((strip.pixels, strip.mask, eye, path.partition("/")[0]))
+    columns = zip(("pixels", "masks", "eyes", "sensors"), zip(*found, strict=True), strict=True)
+    return {key: np.array(column) for key, column in columns}
+
+
+def _turned_alike(strips: dict[str, Array]) -> dict[str, Array]:
+    """Roll each strip to the one of its eye that correlates best with the rest, so training needs no search."""
+    planes = np.stack([cv2.GaussianBlur(plane, (0, 0), 0.8, sigmaY=1.5) for plane in textures(strips)[:, 0]])
+    shifts = np.arange(-2 * MOST_SHIFT, 2 * MOST_SHIFT + 1)
+    for rows in members(strips["eyes"]):
+        spectra = np.fft.rfft(planes[rows])
+        cross = np.einsum("arf,brf->abf", spectra, spectra.conj())
+        agreement = np.fft.irfft(cross, n=strips["pixels"].shape[-1])[..., shifts]
+        anchor = agreement.max(axis=2).sum(axis=1).argmax()
+        for row, shift in zip(rows, shifts[agreement[anchor].argmax(axis=1)], strict=True):
+            for key in ("pixels", "masks"):
+                strips[key][row] = np.roll(strips[key][row], shift, axis=1)
+    return strips

@@ -1,0 +1,51 @@
+"""The three traits and their subsets."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cache
+from itertools import combinations
+
+
+class Trait(StrEnum):
+    """Left and right are the person's own sides."""
+
+    FACE = "face"
+    LEFT = "left"
+    RIGHT = "right"
+
+    @property
+    def label(self) -> str:
+        return "face" if self is Trait.FACE else f"{self} eye"
+
+
+# Always in the order face, left, right.
+Subset = tuple[Trait, ...]
+FACE_ALONE: Subset = (Trait.FACE,)
+
+
+def subset_of(traits: Iterable[Trait]) -> Subset:
+    return tuple(sorted(set(traits)))
+
+
+def subsets(traits: Iterable[Trait]) -> list[Subset]:
+    """Every non-empty subset."""
+    whole = subset_of(traits)
+    return [part for size in range(1, len(whole) + 1) for part in combinations(whole, size)]
+
+
+def eyes_of(traits: Iterable[Trait]) -> Subset:
+    return subset_of(trait for trait in traits if trait is not Trait.FACE)
+
+
+def key(subset: Subset) -> str:
+    return "+".join(subset)
+
+
+@cache
+def from_key(text: str) -> Subset:
+    return subset_of(Trait(name) for name in text.split("+") if name)
+
+
+def in_words(traits: Iterable[Trait], joiner: str = "and") -> str:
+    *others, last = (trait.label for trait in subset_of(traits))
+    return f"{', '.join(others)} {joiner} {last}" if others else last
