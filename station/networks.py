@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
+from safetensors.torch import save as serialise
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
@@ -25,9 +26,9 @@ def tensor(array: Array) -> Tensor:
     return torch.as_tensor(array, dtype=torch.float32, device=device())
 
 
-def standardised(images: Tensor) -> Tensor:
-    """Zero mean and unit spread for each image, which removes exposure and gain."""
-    spread, mean = torch.std_mean(images, dim=(1, 2, 3), keepdim=True)
+def standardised(images: Tensor, region: tuple[slice, slice] = (slice(None), slice(None))) -> Tensor:
+    """Zero mean and unit spread over a region of each image, which removes exposure and gain."""
+    spread, mean = torch.std_mean(images[:, :, region[0], region[1]], dim=(1, 2, 3), keepdim=True)
     return ((images - mean) / (spread + 4)).contiguous(memory_format=torch.channels_last)
 
 
@@ -79,5 +80,4 @@ def save(network: nn.Module, path: Path) -> None:
         name: (value.half() if value.is_floating_point() and "running_var" not in name else value).cpu().contiguous()
         for name, value in network.state_dict().items()
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    save_file(state, path)
+    path.write_bytes(serialise(state))

@@ -9,13 +9,13 @@ from station.geometry import grey, moved
 from station.quality import Limit, Quality
 
 LIMITS = (
-    Limit("rival", "Two faces of like size are in view. Show one person at a time.", most=0.6),
+    Limit("rival", "Two faces of like size are in view. Show one person at a time.", most=0.65),
     Limit("size", "The face is too small. Move closer to the camera.", least=22),
     Limit("in frame", "Part of the face is outside the picture. Move to the middle.", least=0.9),
     Limit("brightness", "The face is too dark. Add light.", least=25),
     Limit("brightness", "The face is overexposed. Lower the light.", most=240),
     Limit("contrast", "The face has too little contrast. Light it from the front.", least=6),
-    Limit("sharpness", "The face is blurred. Hold still and check the focus.", least=0.035),
+    Limit("sharpness", "The face is blurred. Hold still and check the focus.", least=0.06),
     Limit("turn", "The head is turned too far. Look at the camera.", most=0.75),
 )
 _INNER = np.s_[60:126, 52:108]

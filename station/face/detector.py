@@ -17,6 +17,8 @@ PATCH_TEMPLATE = TEMPLATE * PATCH / CROP
 # Long sides at which a frame is searched: for faces from the whole frame down to a ninth of it, then for smaller ones.
 SEARCHES = ((72, 192), (512,))
 MOST_PROPOSALS = 6
+# In distances between the eyes. A weaker face nearer than this is a forehead or a cheek of the stronger one.
+_APART = 1.7
 
 
 class DetectorNet(nn.Module):
@@ -70,7 +72,7 @@ class Detector:
         """The landmarks of every face in an RGB frame, N×5×2."""
         for sizes in SEARCHES:
             proposals = [face for size in sizes for face in self._proposals(frame, size)]
-            faces = self._confirmed(frame, self._confirmed(frame, proposals, 0.2), 0.7)
+            faces = self._confirmed(frame, self._confirmed(frame, proposals, 0.2), 0.97)
             if faces:
                 break
         return np.array(faces).reshape(-1, 5, 2)
@@ -92,6 +94,6 @@ class Detector:
         chances, kept = logits.sigmoid().cpu().numpy(), list[Array]()
         for index in np.argsort(-chances)[: (chances > least_chance).sum()]:
             face = moved(landmarks[index].cpu().numpy(), cv2.invertAffineTransform(maps[index]))
-            if all(np.linalg.norm((face - other).mean(axis=0)) > face_size(other) for other in kept):
+            if all(np.linalg.norm((face - other).mean(axis=0)) > _APART * face_size(other) for other in kept):
                 kept.append(face)
         return kept

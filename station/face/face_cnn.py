@@ -9,6 +9,7 @@ from station.networks import ConvNorm, standardised
 DIMENSIONS = 128
 # The outer columns of an aligned face are mostly background.
 SIDE_TRIM = 8
+_INNER = slice(30, 104), slice(18, 78)
 
 
 class Residual(nn.Module):
@@ -43,7 +44,8 @@ class FaceCNN(nn.Module):
 
     def forward(self, faces: Tensor) -> Tensor:
         """N×112×112×3 RGB in 0–255 to N unit vectors."""
-        pixels = standardised(faces[:, :, SIDE_TRIM:-SIDE_TRIM].permute(0, 3, 1, 2))
+        # Exposure is judged on the face alone: a bright wall behind it would flatten a dark face.
+        pixels = standardised(faces[:, :, SIDE_TRIM:-SIDE_TRIM].permute(0, 3, 1, 2), _INNER).clamp(-4, 4) * 0.75
         features = self.widen(self.stages(functional.max_pool2d(self.stem(pixels), 3, 2, 1)))
         return functional.normalize(self.head((features * self.pooling).sum(dim=(2, 3))))
 

@@ -65,7 +65,9 @@ def _application(*arguments: str) -> QApplication:
 
 def _report(kind: QtMsgType, _context: QMessageLogContext, message: str) -> None:
     if kind != QtMsgType.QtFatalMsg:
-        print(message, file=sys.stderr)
+        # Without a screen, Qt remarks on every change of a window's size.
+        if "propagateSizeHints" not in message:
+            print(message, file=sys.stderr)
         return
     # Qt would abort after this message, most often because its platform plugin lacks a system library.
     print(

@@ -26,7 +26,9 @@ class RocPlot(pg.PlotWidget):  # type: ignore[misc]
         chart.hideButtons()
         chart.showGrid(x=True, y=True, alpha=0.15)
         chart.setXRange(-5, 0, padding=0.06)
-        chart.addLegend(offset=(-6, -6), labelTextColor="#1d232b", verSpacing=-6)
+        chart.addLegend(
+            offset=(-6, -6), labelTextColor="#1d232b", labelTextSize="8pt", verSpacing=-8, brush=(255, 255, 255, 215)
+        )
         chart.getAxis("bottom").setTicks([_TICKS])
         for side, label in (("bottom", "Strangers accepted"), ("left", "Genuine accepted, %")):
             chart.getAxis(side).setTextPen("#1d232b")

@@ -69,7 +69,9 @@ class TraitPanel(QGroupBox):
         layout.addWidget(self.live, 3)
         layout.addLayout(buttons)
         layout.addWidget(self.picture, 4)
-        if trait is not Trait.FACE:
+        if trait is Trait.FACE:
+            layout.addSpacing(self.strip.height() + layout.spacing())
+        else:
             layout.addWidget(self.strip)
         layout.addWidget(self.status)
 

@@ -9,12 +9,15 @@ from station.iris.strip import HEIGHT, Strip
 from station.quality import Limit, Quality
 
 LIMITS = (
-    Limit("usable area", "Too little of the iris shows. Open the eye wide and look at the camera.", least=0.35),
+    Limit("usable area", "Too little of the iris shows. Open the eye wide and look at the camera.", least=0.4),
     Limit("dilation", "The pupil is too wide. Add light to the room.", most=0.75),
     Limit("dilation", "The pupil is too narrow. Dim the light.", least=0.12),
     Limit("pupil contrast", "The pupil does not stand out from the iris. Use an infrared camera.", least=0.15),
     Limit("sharpness", "The iris is blurred or too dim. Hold still, and check the focus and the light.", least=0.35),
 )
+_SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
+# What white noise of one grey level adds to the measure of sharpness.
+_NOISE_GAIN = 0.08
 _SIDEWAYS = np.radians(np.r_[-15:31:3, 150:196:3])
 _ALL_ROUND = np.radians(np.arange(0, 360, 10))
 
@@ -31,7 +34,7 @@ def assess(eye: LocatedEye, strip: Strip) -> Quality:
         "usable area": float(np.average(strip.mask.mean(axis=1), weights=areas)),
         "radius": limbus.moved(eye.to_frame).radius,
         "dilation": dilation,
-        "sharpness": _sharpness(strip),
+        "sharpness": _sharpness(strip, _noise(eye)),
         "pupil contrast": (iris_level - pupil_level) / (iris_level + pupil_level + 1),
         "sclera contrast": (sclera_level - iris_level) / (sclera_level + iris_level + 1),
     }
@@ -43,9 +46,16 @@ def _level(crop: Array, x: float, y: float, radius: float, angles: Array) -> flo
     return float(np.median(crop[points[0], points[1]]))
 
 
-def _sharpness(strip: Strip) -> float:
-    """The strength of the texture that matching uses, in grey levels. Only change along the ring counts."""
+def _noise(eye: LocatedEye) -> float:
+    """The sensor's noise in grey levels, after Immerkær: from a filter that smooth texture does not pass."""
+    residue = cv2.sepFilter2D(eye.crop, cv2.CV_32F, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE)[eye.outline.usable]
+    return float(np.median(np.abs(residue[::3])) / (6 * 0.6745)) if len(residue) else 0.0
+
+
+def _sharpness(strip: Strip, noise: float) -> float:
+    """The strength of the texture that matching uses, in grey levels. Noise does not count as texture."""
     inside = cv2.erode(strip.mask.astype(np.uint8), np.ones((5, 15), np.uint8)) > 0
     pixels = strip.pixels.astype(np.float32)
     detail = cv2.GaussianBlur(pixels, (0, 0), 1.2, sigmaY=1.5) - cv2.GaussianBlur(pixels, (0, 0), 3, sigmaY=1.5)
-    return float(np.median(np.abs(detail[inside]))) if inside.any() else 0.0
+    strength = float(np.median(np.abs(detail[inside]))) if inside.any() else 0.0
+    return max(0, strength**2 - (_NOISE_GAIN * noise) ** 2) ** 0.5

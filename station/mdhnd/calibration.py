@@ -14,12 +14,18 @@ from station.traits import Subset, key
 DEFAULT_FMR = 1e-4
 # The tails are fitted on too few pairs to read 1e-4 off, so every threshold aims this many times lower.
 SAFETY = 10
-_SPREAD = 5
+# The deviations at which a distance is halfway from a stranger's to 0.
+_HALFWAY = 6
+
+
+def strength(raw: Array | float) -> Array:
+    """Fisher's transform of the correlation behind a raw distance, on which strangers are close to normal."""
+    return np.arctanh(np.minimum(1 - 2 * np.asarray(raw), 0.999))
 
 
 def distance_at(deviations: Array | float) -> Array:
     """The distance of a pair that lies so many standard deviations inside the impostors' tail: 0.5 for none."""
-    return np.asarray(1 / (1 + np.exp(np.asarray(deviations) / _SPREAD)))
+    return np.asarray((1 - deviations / (np.abs(deviations) + _HALFWAY)) / 2)
 
 
 def threshold_for(fmr: float) -> float:
@@ -31,7 +37,7 @@ class Calibration:
     """What was measured on the validation list for one face pack and one set of weights.
 
     `tails` gives, for each subset and for 1, 2, … enrolment samples, the mean and deviation of a normal curve that
-    bounds the near tail of the impostors' raw distances. `curves` gives each subset's measured thresholds, false
+    bounds the upper tail of the impostors' strengths. `curves` gives each subset's measured thresholds, false
     match rates and false non-match rates.
     """
 
@@ -45,7 +51,7 @@ class Calibration:
         """Raw distances, templates×probes, on the common scale. `samples` is each template's count."""
         tails = np.array(self.tails[key(subset)], np.float32)
         mean, deviation = tails[np.minimum(samples, len(tails)) - 1].T[..., None]
-        return distance_at((mean - raw) / deviation)
+        return distance_at((strength(raw) - mean) / deviation)
 
     @classmethod
     def load(cls, path: Path) -> "Calibration":

@@ -12,7 +12,7 @@ from station.training.loop import Workspace
 
 # In the order that they depend on each other, with the steps behind the shipped weights.
 RECIPES = {
-    "face-encoder": 3400,
+    "face-encoder": 5000,
     "face-detector": 7000,
     "iris-segmenter": 9000,
     "iris-encoder": 3000,

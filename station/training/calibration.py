@@ -11,7 +11,7 @@ from station.capture.manifest import read_manifest
 from station.encoder import Encoder
 from station.evaluation.pairs import encode_rows
 from station.evaluation.rates import Curve, split_pairs
-from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance_at
+from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance_at, strength
 from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
 from station.model_files import CALIBRATION, ModelFiles
 from station.training.lists import members
@@ -23,7 +23,10 @@ MOST_SAMPLES = 5
 # The share of impostor pairs, nearest first, that a tail is fitted to.
 TAIL = 0.05
 # The face minimum refuses this share of genuine faces, unless it would then pass too many or needlessly few strangers.
-FACE_MINIMUM_REFUSES, FACE_MINIMUM_PASSES = 0.005, (1e-3, 0.1)
+FACE_MINIMUM_REFUSES, FACE_MINIMUM_PASSES = 0.005, (1e-3, 0.25)
+# The validation faces are press photographs of unlike people. Look-alikes before one camera score far higher with
+# the builtin Face-CNN than any of them, so its tail is widened before it may decide alone.
+FACE_WIDENING = {"opencv": 1.0, "builtin": 1.5}
 _AIM = -NormalDist().inv_cdf(DEFAULT_FMR / SAFETY)
 _OTHER_SIDE = {Trait.FACE: Trait.FACE, Trait.LEFT: Trait.RIGHT, Trait.RIGHT: Trait.LEFT}
 
@@ -36,6 +39,7 @@ class _Trial:
     probes: Sequence[Probe]
     people: Array
     sensors: Array
+    face_widening: float
 
     def templates(self, subset: Subset, samples: int) -> Array:
         """For each row, a template of it and the person's next rows."""
@@ -58,17 +62,19 @@ class _Trial:
             fit_tail(np.concatenate([matrix[strangers & np.outer(group, group)] for matrix in matrices]))
             for group in groups
         ]
-        mean, deviation = min(fits, key=lambda fit: fit[0] - _AIM * fit[1])
-        # The fit saw no decoding. Where impostors near the threshold could be decoded, assume that all are.
-        reached = (mean - _AIM * deviation) * (1 - DECODER_CREDIT) < DECODER_REACH
-        scale = 1 - DECODER_CREDIT * reached
-        return round(mean * scale, 6), round(deviation * scale, 6)
+        mean, deviation = max(fits, key=lambda fit: fit[0] + _AIM * fit[1])
+        deviation *= self.face_widening if subset == FACE_ALONE else 1
+        # The fit saw no decoding. Where impostors at the threshold could be decoded, assume that all are.
+        limit = (1 - np.tanh(mean + _AIM * deviation)) / 2
+        if limit * (1 - DECODER_CREDIT) < DECODER_REACH:
+            deviation = (strength(limit * (1 - DECODER_CREDIT)) - mean) / _AIM
+        return round(mean, 6), round(float(deviation), 6)
 
 
 def fit_tail(impostors: Array) -> tuple[float, float]:
-    """The mean and deviation of the normal curve that follows the nearest impostors."""
-    nearest = np.sort(impostors)[: round(TAIL * len(impostors))]
-    quantiles = [NormalDist().inv_cdf((rank + 0.5) / len(impostors)) for rank in range(len(nearest))]
+    """From raw distances, the mean and deviation of the normal curve that follows the strongest impostors."""
+    nearest = strength(np.sort(impostors)[: round(TAIL * len(impostors))])
+    quantiles = [-NormalDist().inv_cdf((rank + 0.5) / len(impostors)) for rank in range(len(nearest))]
     deviation, mean = np.polyfit(quantiles, nearest, 1)
     return float(mean), float(deviation)
 
@@ -80,7 +86,7 @@ def calibrate(space: Workspace, pack: str) -> None:
     scorer = Scorer(files, face_weight=1)
     people = np.array([item.row.person for item in rows])
     sensors = np.array([item.row.images[Trait.LEFT].relative_to(space.data).parts[0] for item in rows])
-    trial = _Trial(scorer, [item.probe(scorer) for item in rows], people, sensors)
+    trial = _Trial(scorer, [item.probe(scorer) for item in rows], people, sensors, FACE_WIDENING[pack])
     scorer.face_weight = _face_weight(trial)
 
     soft = {subset: [trial.soft(subset, count) for count in range(1, MOST_SAMPLES + 1)] for subset in subsets(Trait)}
@@ -92,7 +98,7 @@ def calibrate(space: Workspace, pack: str) -> None:
     calibration = Calibration(files.digest(pack), scorer.face_weight, 0, tails, {})
 
     faces, _ = split_pairs(calibration.distances(soft[FACE_ALONE][0], FACE_ALONE, np.ones(len(rows), int)), people)
-    bounds = [distance_at(-NormalDist().inv_cdf(share)) for share in FACE_MINIMUM_PASSES]
+    bounds = [distance_at(-NormalDist().inv_cdf(share) / trial.face_widening) for share in FACE_MINIMUM_PASSES]
     face_minimum = float(np.clip(np.quantile(faces, 1 - FACE_MINIMUM_REFUSES), bounds[0], bounds[1]))
     curves = {key(subset): _curve(trial, calibration, subset) for subset in soft}
     log.info("face minimum %.4f refuses %.2f%% of genuine faces", face_minimum, 100 * (faces > face_minimum).mean())
@@ -108,7 +114,7 @@ def _face_weight(trial: _Trial) -> float:
         pairs = [split_pairs(matrix, trial.people) for matrix in matrices]
         genuine, impostor = (np.concatenate(part) for part in zip(*pairs, strict=True))
         mean, deviation = fit_tail(impostor)
-        shortfalls[weight] = float(np.logaddexp(0, _AIM - (mean - genuine) / deviation).mean())
+        shortfalls[weight] = float(np.logaddexp(0, _AIM - (strength(genuine) - mean) / deviation).mean())
     log.info("shortfall by face weight: %s", {weight: round(value, 4) for weight, value in shortfalls.items()})
     return min(shortfalls, key=shortfalls.__getitem__)
 
@@ -118,6 +124,6 @@ def _curve(trial: _Trial, calibration: Calibration, subset: Subset) -> dict[str,
     raw, _ = trial.scorer.decoded(templates, trial.probes, trial.scorer.scores(templates, trial.probes, subset))
     curve = Curve.of(*split_pairs(calibration.distances(raw, subset, templates["samples"]), trial.people))
     log.info("%s: EER %.3f%%; FMR, FNMR %s", key(subset), 100 * curve.eer, curve.at(float(distance_at(_AIM))))
-    thresholds = np.linspace(0.15, 0.7, 111)
+    thresholds = np.linspace(0.1, 0.7, 121)
     fmr, fnmr = np.round([curve.at(threshold) for threshold in thresholds], 6).T
     return {"thresholds": thresholds.round(3).tolist(), "fmr": fmr.tolist(), "fnmr": fnmr.tolist()}

@@ -91,7 +91,12 @@ def augmented(random: Random, crop: Image) -> Array:
     columns = (x - angle * y) * scale[0] * random.choice([-1, 1]) + shift[0]
     rows = (y + angle * x) * scale[1] + shift[1]
     face = cv2.remap(crop, columns.astype(np.float32), rows.astype(np.float32), cv2.INTER_LINEAR)
-    pixels = degraded(random, relit(random, face), blur=1.5, noise=7)
+    pixels = relit(random, face)
+    if random.random() < 0.4:
+        # At a desk everybody stands before the same wall, so what surrounds a face must not count.
+        outside = (np.hypot(_X / random.uniform(42, 54), (_Y + 2) / random.uniform(58, 72)) * 8 - 7.5).clip(0, 1)
+        pixels += outside[..., None] * ((random.uniform(0, 255) + random.normal(0, 25, 3)).astype(np.float32) - pixels)
+    pixels = degraded(random, pixels, blur=1.5, noise=7)
     if random.random() < 0.3:
         (left, top), (width, height) = random.integers(0, CORE - 16, 2), random.integers(12, 44, 2)
         pixels[top : top + height, left : left + width] = random.uniform(0, 255, 3)

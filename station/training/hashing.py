@@ -13,7 +13,7 @@ from station import networks
 from station.iris.iris_cnn import TURNS, IrisCNN
 from station.mdhnd.hashing import BITS, FUSED, INPUTS, HashingLayers
 from station.training.iris_encoder import SAMPLES, contrastive, views
-from station.training.iris_strips import textures, training_strips, validation_strips
+from station.training.iris_strips import spoilt_strips, textures, training_strips, validation_strips
 from station.training.lists import members
 from station.training.loop import Random, Workspace, fit
 from station.traits import Subset, Trait, subsets
@@ -22,7 +22,7 @@ PEOPLE = 64
 ROUNDS = 12
 EYE_WIDTH = (FUSED - INPUTS[Trait.FACE]) // 2
 # Between none (0) and full (0.5). Damping the coarse patterns that all irises share narrows the impostors' spread.
-WHITENING = 0.3
+WHITENING = 0.35
 FACE_NOISE = 0.8
 # The tanh's bandwidth rises through these, towards the sign function (the paper's equation 1).
 BANDWIDTHS = (1, 2, 4, 8)
@@ -38,7 +38,9 @@ def train(space: Workspace, steps: int) -> None:
     eyes = torch.stack([iris(networks.tensor(views(fixed, strips, rows))).flatten(1) for rows in groups])
     unseen = torch.cat([iris.embed(part) for part in networks.tensor(textures(validation)).split(8)])
     unseen_labels = torch.as_tensor(np.unique(validation["eyes"], return_inverse=True)[1], device=eyes.device)
-    layers = networks.placed(_initial(eyes.flatten(0, 1)))
+    spoilt = torch.cat([iris(part).flatten(1) for part in networks.tensor(textures(spoilt_strips(space))).split(32)])
+    moments = [part.T @ part / len(part) for part in (eyes.flatten(0, 1), spoilt)]
+    layers = networks.placed(_initial(moments[0] + moments[1]))
     labels = torch.arange(PEOPLE * SAMPLES, device=eyes.device) // SAMPLES
     choices = subsets(Trait)
 
@@ -75,10 +77,10 @@ def _faces(random: Random) -> Tensor:
     return functional.normalize(networks.tensor(faces).flatten(0, 1))
 
 
-def _initial(eyes: Tensor) -> HashingLayers:
+def _initial(eye_moments: Tensor) -> HashingLayers:
     """Each trait in a subspace of its own, an eye's being its principal components; then a rotation into the bits."""
     layers, face = HashingLayers(), INPUTS[Trait.FACE]
-    variances, axes = (part[..., -EYE_WIDTH:] for part in torch.linalg.eigh(eyes.T @ eyes))
+    variances, axes = (part[..., -EYE_WIDTH:] for part in torch.linalg.eigh(eye_moments))
     components = (axes * (variances / variances.median()) ** -WHITENING).T
     with torch.no_grad():
         layers.fusion[Trait.FACE.value][:face] = torch.eye(face)

@@ -1,13 +1,16 @@
 """The strips of the training and validation eyes, as the station's own segmenter makes them."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from rich.progress import track
 
 from station import networks
-from station.arrays import Array
+from station.arrays import Array, Image
 from station.capture.images import read_image
 from station.errors import CaptureError
+from station.geometry import grey
 from station.iris.iris_cnn import texture
 from station.iris.locate import locate
 from station.iris.segmenter import Segmenter, SegmenterNet
@@ -21,26 +24,49 @@ MOST_SHIFT = 20
 
 def training_strips(space: Workspace) -> dict[str, Array]:
     """Pixels, masks, eyes and sensors, with each eye's strips turned to agree."""
-    images = [(row["eye"], row["image"]) for row in read_list(space.data, "train-iris")]
-    return space.cached("strips-train", lambda: _turned_alike(_strips(space, images)))
+    return space.cached("strips-train", lambda: _turned_alike(_strips(space, _images(space, "train-iris"))))
+
+
+def spoilt_strips(space: Workspace) -> dict[str, Array]:
+    """Strips of the training eyes through a camera so poor that no texture is left, or under a drooping lid.
+
+    What remains in them is shading, which strangers share. The hashing layers are fitted to damp it.
+    """
+    random = np.random.default_rng(0)
+
+    def spoil(image: Image) -> Image:
+        pixels = cv2.GaussianBlur(grey(image).astype(np.float32), (0, 0), random.uniform(1.5, 7))
+        if random.random() < 0.3:
+            pixels[: round(len(pixels) * random.uniform(0.35, 0.5))] = np.percentile(pixels, 75)
+        return np.asarray((pixels + random.normal(0, random.uniform(0, 7), pixels.shape)).clip(0, 255), np.uint8)
+
+    return space.cached("strips-spoilt-train-iris", lambda: _strips(space, _images(space, "train-iris")[::2], spoil))
+
+
+def _images(space: Workspace, name: str) -> list[tuple[str, str]]:
+    """The eye and the path of each eye image in the training list or in a manifest."""
+    rows = read_list(space.data, name)
+    if "eye" in rows[0]:
+        return [(row["eye"], row["image"]) for row in rows]
+    return [(f"{row['person']}-{side}", row[side]) for row in rows for side in ("left", "right")]
 
 
 def validation_strips(space: Workspace) -> dict[str, Array]:
-    rows = read_list(space.data, "validation")
-    images = [(f"{row['person']}-{side}", row[side]) for row in rows for side in ("left", "right")]
-    return space.cached("strips-validation", lambda: _strips(space, images))
+    return space.cached("strips-validation", lambda: _strips(space, _images(space, "validation")))
 
 
 def textures(strips: dict[str, Array]) -> Array:
     return np.stack([texture(Strip(*pair)) for pair in zip(strips["pixels"], strips["masks"], strict=True)])
 
 
-def _strips(space: Workspace, images: list[tuple[str, str]]) -> dict[str, Array]:
+def _strips(
+    space: Workspace, images: list[tuple[str, str]], change: Callable[[Image], Image] = grey
+) -> dict[str, Array]:
     segmenter = Segmenter(networks.load(SegmenterNet(), space.models / "iris-segmenter.safetensors"))
     found = []
     for eye, path in track(images, "Unwrapping"):
         try:
-            located = locate(segmenter, read_image(space.data / path))
+            located = locate(segmenter, change(read_image(space.data / path)))
         except CaptureError:
             continue
         strip = unwrap(located.crop, located.outline)
