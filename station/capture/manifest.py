@@ -2,11 +2,11 @@
 
 import csv
 import io
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from station.errors import InputError
+from station.text import tidied
 from station.traits import Trait
 
 MAX_BYTES = 200_000_000
@@ -70,10 +70,10 @@ def _row(path: Path, line: int, header: list[str], cells: list[str]) -> Row:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise InputError(f"{path}, line {line}: more cells than the header has. Put quotes around a cell with a comma.")
     values = {column: cell.strip() for column, cell in zip(header, cells, strict=False)}
-    person = unicodedata.normalize("NFC", values.get("person", ""))
+    person = tidied(values.get("person", ""))
     if not person:
         raise InputError(f"{path}, line {line}: the person is missing. Fill it in on every row.")
     images = {trait: path.parent / values[trait].replace("\\", "/") for trait in Trait if values.get(trait)}
     if not images:
         raise InputError(f"{path}, line {line}: the row names no image. Add one, or delete the row.")
-    return Row(line, person, values.get("name", ""), images)
+    return Row(line, person, tidied(values.get("name", "")), images)

@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from station.errors import InputError
+from station.text import tidied
 from station.traits import Subset, Trait, subset_of
 
 MAX_ID = 64
@@ -49,8 +50,7 @@ def clean_name(text: str) -> str:
 
 
 def _cleaned(text: str, what: str, longest: int) -> str:
-    """Without outer spaces, and in one Unicode form, so that text which looks the same is the same."""
-    text = unicodedata.normalize("NFC", text).strip()
+    text = tidied(text)
     if len(text) > longest or any(unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in text):
         raise InputError(f"{what} must be one line of at most {longest} characters, without control characters.")
     return text

@@ -27,7 +27,7 @@ class Gallery:
         """Open a gallery and bring its format up to date; with `new_settings`, create it if there is none."""
         self.path = path
         if new_settings is None and not exists(path):
-            raise GalleryError(f"There is no gallery at {path}. Run `station init`, or name one with --gallery.")
+            raise self._absent()
         with self._explained():
             if not exists(path):
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -50,11 +50,16 @@ class Gallery:
                 raise GalleryError(f"{self.path} is another program's database. Name a gallery with --gallery.")
         if version > FORMAT_VERSION:
             raise GalleryError(f"{self.path} comes from a newer release (format {version}). Upgrade the station.")
+        if not version and not new_settings:
+            raise self._absent()
         if version < FORMAT_VERSION:
             with self.transaction():
                 migrations.apply(self._db)
                 for name, value in new_settings.items():
                     self._db.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", [name, value])
+
+    def _absent(self) -> GalleryError:
+        return GalleryError(f"There is no gallery at {self.path}. Run `station init`, or name one with --gallery.")
 
     def close(self) -> None:
         self._db.close()

@@ -55,7 +55,7 @@ class TraitPanel(QGroupBox):
         self.strip = Picture("Unwrapped iris", QSize(180, 36))
         self.strip.setFixedHeight(40)
         self.status = plain_label()
-        self.status.setFixedHeight(4 * self.fontMetrics().lineSpacing() + 4)
+        self.status.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 4)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.capture_button, self.open_button = QPushButton("Capture"), QPushButton("Open files…")
         self.capture_button.setEnabled(False)

@@ -67,8 +67,8 @@ class _Trial:
         # The fit saw no decoding. Where impostors at the threshold could be decoded, assume that all are.
         limit = (1 - np.tanh(mean + _AIM * deviation)) / 2
         if limit * (1 - DECODER_CREDIT) < DECODER_REACH:
-            deviation = (strength(limit * (1 - DECODER_CREDIT)) - mean) / _AIM
-        return round(mean, 6), round(float(deviation), 6)
+            deviation = float(strength(limit * (1 - DECODER_CREDIT)) - mean) / _AIM
+        return round(mean, 6), round(deviation, 6)
 
 
 def fit_tail(impostors: Array) -> tuple[float, float]:

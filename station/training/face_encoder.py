@@ -14,12 +14,13 @@ from station.face.align import CORE, CROP, core
 from station.face.face_cnn import DIMENSIONS, FaceCNN
 from station.training.augment import degraded, relit, smooth_field
 from station.training.face_labels import drawn_faces, labelled_faces
-from station.training.lists import validation_error
-from station.training.loop import Random, Workspace, fit
+from station.training.lists import members, validation_error
+from station.training.loop import Random, Workspace, fit, log
 
 BATCH = 64
 SCALE = 30
 MARGIN = 0.3
+DAMPING_FLOOR = 0.5
 IMAGENET = ("timm/resnet18.a1_in1k", "model.safetensors")
 _X, _Y = np.meshgrid(*[np.arange(CORE, dtype=np.float32) - (CORE - 1) / 2] * 2)
 # How far each pixel of an aligned face stands out from the head's outline, roughly.
@@ -62,7 +63,24 @@ def train(space: Workspace, steps: int) -> None:
     ]
     checkpoint = space.work / "face-cnn.ckpt"
     fit(model, loss, error, checkpoint, steps=steps, rate=2e-3, decay=0.05, groups=groups, validations=20)
+    with torch.no_grad():
+        _damp_variation(network, [faces["crops"][rows[:6]] for rows in members(faces["people"]) if len(rows) >= 3])
+        log.info("error with the variation within people damped: %.5f", error())
     networks.save(network, space.models / "face-cnn.safetensors")
+
+
+def _damp_variation(network: FaceCNN, people: list[Image]) -> None:
+    """Shrink the directions in which one person's images differ, by folding a partial whitening into the head."""
+    embeddings = [network(networks.tensor(core(crops))) for crops in people]
+    differences = torch.cat([own - own.mean(dim=0) for own in embeddings])
+    variances, axes = torch.linalg.eigh(differences.T @ differences)
+    linear, norm = network.head[2], network.head[3]
+    assert isinstance(linear, nn.Linear) and isinstance(norm, nn.BatchNorm1d)
+    assert norm.running_mean is not None and norm.running_var is not None
+    change = (axes * (variances / variances.mean() + DAMPING_FLOOR) ** -0.5).T / (norm.running_var + norm.eps).sqrt()
+    linear.weight.copy_(change @ linear.weight)
+    norm.running_mean.copy_(change @ norm.running_mean)
+    norm.running_var.fill_(1)
 
 
 def _from_imagenet() -> FaceCNN:

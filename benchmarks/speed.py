@@ -1,0 +1,70 @@
+"""Times through the API and the command line, on drawn people and galleries of copies of them."""
+
+import argparse
+import sqlite3
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from station.demo import enroll_drawn
+from station.desk import Desk
+from station.model_files import PACKS
+from station.synthetic.people import CAST, export
+from station.traits import Trait
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--pack", choices=PACKS, required=True)
+parser.add_argument("--models", type=Path, help="folder with the opencv pack")
+arguments = parser.parse_args()
+
+
+def report(label, work, runs=15):
+    work()
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    print(f"{label:50}{1000 * statistics.median(times):8.0f} ms", flush=True)
+
+
+def fill(gallery, first, last):
+    """Copies of the second person's templates, with a token sample each."""
+    with closing(sqlite3.connect(gallery)) as db, db:
+        for number in range(first, last):
+            db.execute("INSERT INTO people VALUES (?, '', '', '', '')", [number])
+            db.execute("INSERT INTO samples (person, trait, added_at, crop) VALUES (?, 'face', '', '')", [number])
+            db.execute(
+                "INSERT INTO templates SELECT ?, traits, model, data FROM templates WHERE person = ?",
+                [number, CAST[1].id],
+            )
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    gallery, person = Path(scratch) / "gallery.db", CAST[0]
+    export([person], Path(scratch))
+    files = {trait: f"{scratch}/{person.id}/{trait}-4.png" for trait in Trait}
+    command = [sys.executable, "-m", "station", "--gallery", gallery]
+    command += ["--models", arguments.models] if arguments.models else []
+    visit = [part for trait, path in files.items() for part in (f"--{trait}", path)]
+
+    def run(*words):
+        subprocess.run([*command, *words], check=True, capture_output=True)
+
+    with Desk.create(gallery, arguments.models, arguments.pack) as desk:
+        for one in CAST[:2]:
+            enroll_drawn(desk, one)
+        report("API: face, file to sample", lambda: desk.capture("face", files["face"]))
+        report("API: 640×480 eye, file to sample", lambda: desk.capture("left", files["left"]))
+        report("API: face and both eyes, files to verdict", lambda: desk.verify(person.id, **files))
+        report("command: --help", lambda: run("--help"), 5)
+        report("command: list", lambda: run("list"), 5)
+        report("command: verify, from a cold start", lambda: run("verify", person.id, *visit), 3)
+        for first, last in ((2, 1000), (1000, 100_000)):
+            fill(gallery, first, last)
+            report(f"API: verify, {last:,} enrolled", lambda: desk.verify(person.id, **files), 5)
+            report(f"API: identify, {last:,} enrolled", lambda: desk.identify(**files), 3)

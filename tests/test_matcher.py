@@ -1,0 +1,71 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from station import assets
+from station.errors import ModelError
+from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
+from station.mdhnd.matcher import Matcher
+from station.mdhnd.templates import bits
+from station.model_files import PACKS, ModelFiles
+from station.synthetic.people import CAST
+from station.training.calibration import fit_tail
+from station.traits import Trait, key, subsets
+
+
+@pytest.fixture(scope="module")
+def hashed(encoder, matcher):
+    def hashes(person, shot):
+        images = person.visit(shot)
+        return {trait: matcher.scorer.hash(trait, encoder.read(trait, images[trait]).embedding) for trait in Trait}
+
+    return hashes(CAST[0], 1), hashes(CAST[0], 2), hashes(CAST[1], 1)
+
+
+def references(matcher, probe):
+    return {part: one[None] for part, one in matcher.templates({trait: [probe[trait]] for trait in probe}).items()}
+
+
+@pytest.mark.parametrize("subset", subsets(Trait), ids=key)
+def test_every_subset_tells_the_person_from_a_stranger(matcher, hashed, subset):
+    enrolled, again, stranger = hashed
+    comparison = matcher.compare(references(matcher, enrolled), [enrolled, again, stranger], subset)
+
+    assert comparison.distance[0, 0] < comparison.distance[0, 1] < comparison.distance[0, 2]
+    assert matcher.accepts(comparison, threshold_for(DEFAULT_FMR)).tolist() == [[True, True, False]]
+    assert comparison.recovered.tolist() == [[True, True, False]]
+
+
+def test_each_template_has_its_own_codeword_and_the_same_distances(matcher, hashed):
+    first, second, every = references(matcher, hashed[0]), references(matcher, hashed[0]), tuple(Trait)
+
+    assert matcher.scorer.decoder.code.decode(bits(first[every]["codeword"]))[1].all()
+    assert (first[every]["codeword"] != second[every]["codeword"]).any()
+    distances = [matcher.compare(one, hashed, every).distance for one in (first, second)]
+    np.testing.assert_array_equal(*distances)
+
+
+@pytest.mark.parametrize("pack", PACKS)
+def test_the_shipped_calibration_belongs_to_the_shipped_weights(pack):
+    calibration = Calibration.load(assets.MODELS / f"calibration-{pack}.json")
+    assert calibration.weights == ModelFiles().digest(pack)
+    assert set(calibration.tails) == {key(subset) for subset in subsets(Trait)}
+
+
+def test_weights_without_their_calibration_decide_nothing(tmp_path):
+    changed = shutil.copy(assets.MODELS / "iris-cnn.safetensors", tmp_path)
+    with open(changed, "r+b") as file:  # noqa: PTH123
+        file.seek(-2, 2)
+        file.write(b"\x01\x02")
+    with pytest.raises(ModelError, match="other weights"):
+        Matcher(ModelFiles(tmp_path), "builtin")
+
+
+def test_the_models_fit_their_budget():
+    assert sum(path.stat().st_size for path in assets.MODELS.iterdir()) < 30_000_000
+
+
+def test_the_tail_fit_follows_the_near_side_only():
+    strengths = np.random.default_rng(0).normal(0.1, 0.2, 200_000)
+    assert fit_tail((1 - np.tanh(np.maximum(strengths, 0.1))) / 2) == pytest.approx((0.1, 0.2), abs=0.01)
