@@ -104,4 +104,4 @@ def test_real_faces_from_one_studio_never_match_a_stranger(open_samples, pack, s
     report = json.loads(station(*folder, "evaluate", tmp_path / "m.csv", "--pack", pack, "--json")[1])
 
     assert (report["failed_to_encode"], report["refused_by_quality"], report["fmr"]) == (0, 0, 0)
-    assert report["fnmr"] < 0.1
+    assert report["fnmr"] <= {"opencv": 0, "builtin": 0.4}[pack]

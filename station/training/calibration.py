@@ -24,9 +24,9 @@ MOST_SAMPLES = 5
 TAIL = 0.05
 # The face minimum refuses this share of genuine faces, unless it would then pass too many or needlessly few strangers.
 FACE_MINIMUM_REFUSES, FACE_MINIMUM_PASSES = 0.005, (1e-3, 0.25)
-# The validation faces are press photographs of unlike people. Look-alikes before one camera score far higher with
-# the builtin Face-CNN than any of them, so its tail is widened before it may decide alone.
-FACE_WIDENING = {"opencv": 1.0, "builtin": 1.5}
+# The validation faces are press photographs of unlike people. Look-alikes before one camera score higher than any
+# of them, far higher with the builtin Face-CNN, so the tail is widened before a face may decide alone.
+FACE_WIDENING = {"opencv": 1.15, "builtin": 1.7}
 _AIM = -NormalDist().inv_cdf(DEFAULT_FMR / SAFETY)
 _OTHER_SIDE = {Trait.FACE: Trait.FACE, Trait.LEFT: Trait.RIGHT, Trait.RIGHT: Trait.LEFT}
 
