@@ -22,8 +22,8 @@ FACE_WEIGHTS = (0.15, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4)
 MOST_SAMPLES = 5
 # The share of impostor pairs, nearest first, that a tail is fitted to.
 TAIL = 0.05
-# The face minimum refuses this share of genuine faces, unless it would then pass too many or needlessly few strangers.
-FACE_MINIMUM_REFUSES, FACE_MINIMUM_PASSES = 0.005, (1e-3, 0.25)
+# The face minimum is at the face's equal error rate, but refuses no more than this share of genuine faces.
+FACE_MINIMUM_REFUSES = 0.04
 # The validation faces are press photographs of unlike people. Look-alikes before one camera score higher than any
 # of them, far higher with the builtin Face-CNN, so the tail is widened before a face may decide alone.
 FACE_WIDENING = {"opencv": 1.15, "builtin": 1.7}
@@ -95,13 +95,20 @@ def calibrate(space: Workspace, pack: str) -> None:
         # The two sides behave alike, so each lends the other its pairs.
         twin = soft[subset_of(_OTHER_SIDE[trait] for trait in subset)]
         tails[key(subset)] = [trial.tail(subset, pair) for pair in zip(by_count, twin, strict=True)]
+    # A person's two eyes share lids and lashes, so their errors go together more than a few dozen people can show.
+    # Two eyes are therefore held to a tail halfway between their own and one eye's.
+    for subset in (eyes_of(Trait), tuple(Trait)):
+        halfway = np.mean([tails[key(subset)], tails[key(subset[:-1])]], axis=0).round(6)
+        tails[key(subset)] = [(mean, deviation) for mean, deviation in halfway.tolist()]
     calibration = Calibration(files.digest(pack), scorer.face_weight, 0, tails, {})
 
-    faces, _ = split_pairs(calibration.distances(soft[FACE_ALONE][0], FACE_ALONE, np.ones(len(rows), int)), people)
-    bounds = [distance_at(-NormalDist().inv_cdf(share) / trial.face_widening) for share in FACE_MINIMUM_PASSES]
-    face_minimum = float(np.clip(np.quantile(faces, 1 - FACE_MINIMUM_REFUSES), bounds[0], bounds[1]))
+    faces, strangers = split_pairs(
+        calibration.distances(soft[FACE_ALONE][0], FACE_ALONE, np.ones(len(rows), int)), people
+    )
+    alone = Curve.of(faces, strangers)
+    face_minimum = float(np.quantile(faces, 1 - min(alone.eer, FACE_MINIMUM_REFUSES)))
     curves = {key(subset): _curve(trial, calibration, subset) for subset in soft}
-    log.info("face minimum %.4f refuses %.2f%% of genuine faces", face_minimum, 100 * (faces > face_minimum).mean())
+    log.info("face minimum %.4f: FMR, FNMR %s", face_minimum, alone.at(face_minimum))
     replace(calibration, face_minimum=face_minimum, curves=curves).save(space.models / CALIBRATION.format(pack=pack))
 
 
