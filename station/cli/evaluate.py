@@ -7,6 +7,7 @@ import click
 
 from station.cli.context import FILE, Context, echo_json, json_option, progress_bar
 from station.errors import InputError
+from station.evaluation.matchers import MATCHERS, Setup
 from station.model_files import PACKS, ModelFiles
 from station.traits import Subset, Trait, in_words, subset_of
 
@@ -21,7 +22,7 @@ def _traits(_context: click.Context, _option: click.Parameter, text: str) -> Sub
 @click.command()
 @click.argument("manifest", type=FILE)
 @click.option("--traits", default="face,left,right", show_default=True, callback=_traits, help="The traits to use.")
-@click.option("--matcher", type=click.Choice(["mdhnd"]), default="mdhnd", show_default=True, help="The matcher.")
+@click.option("--matcher", type=click.Choice(list(MATCHERS)), default="mdhnd", show_default=True, help="The matcher.")
 @click.option("--pack", type=click.Choice(PACKS), help="The face pack, if not the one a gallery has or would get.")
 @click.option("--scores", type=FILE, metavar="FILE.npy", help="Write the N×N distances, reference by probe.")
 @json_option
@@ -40,7 +41,8 @@ def evaluate(
     if not pack and context.has_gallery:
         with context.desk() as desk:
             pack = desk.pack
-    report, distances = reports.evaluate(manifest, files, pack or files.default_pack(), traits, progress_bar)
+    setup = Setup(files, pack or files.default_pack(), progress_bar)
+    report, distances = reports.evaluate(manifest, setup, traits, matcher)
     if scores:
         np.save(scores, distances, allow_pickle=False)
     if as_json:
@@ -54,8 +56,10 @@ def evaluate(
         "Quality gate would refuse": f"{report.refused_by_quality} more, scored all the same",
         "Equal error rate": f"{report.eer:.3%}",
         **{f"False non-matches at FMR {fmr}": f"{fnmr:.3%}" for fmr, fnmr in report.fnmr_at_fmr.items()},
-        f"At the threshold {report.threshold:.3f}": f"false matches {report.fmr:.4%}, non-matches {report.fnmr:.3%}",
     }
+    if report.threshold is not None:
+        rates = f"false matches {report.fmr:.4%}, non-matches {report.fnmr:.3%}"
+        lines[f"At the threshold {report.threshold:.3f}"] = rates
     for label, value in lines.items():
         click.echo(f"{label:33}{value}")
     for failure in report.failures:

@@ -10,6 +10,8 @@ from station.arrays import Array
 from station.capture.manifest import Row
 from station.encoder import Encoder
 from station.errors import CaptureError, InputError
+from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
+from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import Probe, Scorer
 from station.progress import Progress, silent
@@ -48,6 +50,24 @@ def encode_rows(encoder: Encoder, rows: Sequence[Row], traits: Subset, progress:
             if sample.quality.problem:
                 item.refusals[trait] = sample.quality.problem
     return encoded
+
+
+def problems(encoded: Sequence[EncodedRow]) -> tuple[list[Problem], list[Problem]]:
+    """The failures to encode, and the quality gate's refusals."""
+    failures = [Problem(item.row.line, *failure) for item in encoded for failure in item.failures.items()]
+    return failures, [Problem(item.row.line, *refusal) for item in encoded for refusal in item.refusals.items()]
+
+
+def desk_matcher(_name: str, setup: Setup) -> RowMatcher:
+    """The matcher that the desk uses, with its default threshold and its minimums."""
+    matcher, threshold = Matcher(setup.files, setup.pack), threshold_for(DEFAULT_FMR)
+
+    def score(rows: Sequence[Row], traits: Subset) -> Scored:
+        encoded = encode_rows(Encoder(setup.files, setup.pack), rows, traits, setup.progress)
+        distances, accepted = compare_all(matcher, encoded, threshold, setup.progress)
+        return Scored(distances, *problems(encoded), threshold, accepted)
+
+    return score
 
 
 def compare_all(

@@ -1,21 +1,16 @@
 """The figures of `station evaluate`."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
 from station.arrays import Array
 from station.capture.manifest import Row, read_manifest
-from station.encoder import Encoder
 from station.errors import InputError
-from station.evaluation.pairs import EncodedRow, compare_all, encode_rows
+from station.evaluation.matchers import Setup, load_matcher
 from station.evaluation.rates import Curve, split_pairs
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
-from station.mdhnd.matcher import Matcher
-from station.model_files import ModelFiles
-from station.progress import Progress, silent
 from station.traits import Subset, Trait, in_words, subset_of
 
 # Every pair is compared, so memory grows with the square of this.
@@ -37,14 +32,14 @@ class Report:
     impostor_pairs: int
     eer: float
     fnmr_at_fmr: dict[str, float]
-    threshold: float
-    fmr: float
-    fnmr: float
+    threshold: float | None
+    fmr: float | None
+    fnmr: float | None
     failures: list[dict[str, object]]
 
 
 def evaluate(
-    manifest: Path, files: ModelFiles, pack: str, traits: Subset = tuple(Trait), progress: Progress = silent
+    manifest: Path, setup: Setup, traits: Subset = tuple(Trait), matcher: str = "mdhnd"
 ) -> tuple[Report, Array]:
     """The report, and the N×N distances behind it."""
     rows = read_manifest(manifest)
@@ -52,33 +47,36 @@ def evaluate(
     if not used:
         raise InputError(f"{manifest} has no image of the {in_words(traits, 'or')}. Choose other --traits.")
     _check_size(manifest, rows)
-    matcher, threshold = Matcher(files, pack), threshold_for(DEFAULT_FMR)
-    encoded = encode_rows(Encoder(files, pack), rows, used, progress)
-    distances, accepted = compare_all(matcher, encoded, threshold, progress)
+    scored = load_matcher(matcher, setup)(rows, used)
+    distances = scored.distances
 
     people = np.unique([row.person for row in rows], return_inverse=True)[1]
     genuine, impostor = split_pairs(distances, people)
     if not len(impostor):
-        cause = next((reason for item in encoded for reason in item.failures.values()), "Their traits differ.")
+        cause = next((failure.reason for failure in scored.failures), "Their traits differ.")
         raise InputError(f"No two people in {manifest} could be compared. {cause}")
     curve = Curve.of(genuine, impostor)
-    genuine_accepted, impostor_accepted = split_pairs(np.where(np.isnan(distances), distances, accepted), people)
+    fmr = fnmr = None
+    if scored.threshold is not None:
+        accepted = distances <= scored.threshold if scored.accepted is None else scored.accepted
+        genuine_accepted, impostor_accepted = split_pairs(np.where(np.isnan(distances), distances, accepted), people)
+        fmr, fnmr = float(np.mean(impostor_accepted == 1)), float(np.mean(genuine_accepted != 1))
     report = Report(
-        pack=pack,
+        pack=setup.pack,
         traits=used,
         rows=len(rows),
         people=int(people.max()) + 1,
-        images=sum(len(item.embeddings) + len(item.failures) for item in encoded),
-        failed_to_encode=sum(len(item.failures) for item in encoded),
-        refused_by_quality=sum(len(item.refusals) for item in encoded),
+        images=sum(len(row.images.keys() & used) for row in rows),
+        failed_to_encode=len(scored.failures),
+        refused_by_quality=len(scored.refusals),
         genuine_pairs=len(genuine),
         impostor_pairs=len(impostor),
         eer=curve.eer,
         fnmr_at_fmr={str(fmr): curve.fnmr_at(fmr) for fmr in (1e-2, 1e-3, 1e-4)},
-        threshold=threshold,
-        fmr=float(np.mean(impostor_accepted == 1)),
-        fnmr=float(np.mean(genuine_accepted != 1)),
-        failures=_failures(encoded),
+        threshold=scored.threshold,
+        fmr=fmr,
+        fnmr=fnmr,
+        failures=[asdict(failure) for failure in scored.failures],
     )
     return report, distances
 
@@ -91,11 +89,3 @@ def _check_size(manifest: Path, rows: list[Row]) -> None:
         )
     if len(rows) > MAX_ROWS:
         raise InputError(f"{manifest} has {len(rows):,} rows, and at most {MAX_ROWS:,} can be evaluated. Split it.")
-
-
-def _failures(encoded: list[EncodedRow]) -> list[dict[str, object]]:
-    return [
-        {"line": item.row.line, "trait": trait, "reason": reason}
-        for item in encoded
-        for trait, reason in item.failures.items()
-    ]
