@@ -1,14 +1,15 @@
-"""Times through the API and the command line, on drawn people and galleries of copies of them."""
+"""Times through the API and the command line, on drawn people and galleries of generated ones."""
 
 import argparse
-import sqlite3
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
+
+from crowd import PASSPHRASE, fill
 
 from station.demo import enroll_drawn
 from station.desk import Desk
@@ -32,18 +33,6 @@ def report(label, work, runs=15):
     print(f"{label:50}{1000 * statistics.median(times):8.0f} ms", flush=True)
 
 
-def fill(gallery, first, last):
-    """Copies of the second person's templates, with a token sample each."""
-    with closing(sqlite3.connect(gallery)) as db, db:
-        for number in range(first, last):
-            db.execute("INSERT INTO people VALUES (?, '', '', '', '')", [number])
-            db.execute("INSERT INTO samples (person, trait, added_at, crop) VALUES (?, 'face', '', '')", [number])
-            db.execute(
-                "INSERT INTO templates SELECT ?, traits, model, data FROM templates WHERE person = ?",
-                [number, CAST[1].id],
-            )
-
-
 with tempfile.TemporaryDirectory() as scratch:
     gallery, person = Path(scratch) / "gallery.db", CAST[0]
     export([person], Path(scratch))
@@ -53,9 +42,11 @@ with tempfile.TemporaryDirectory() as scratch:
     visit = [part for trait, path in files.items() for part in (f"--{trait}", path)]
 
     def run(*words):
-        subprocess.run([*command, *words], check=True, capture_output=True)
+        subprocess.run(
+            [*command, *words], check=True, capture_output=True, env=os.environ | {"STATION_PASSPHRASE": PASSPHRASE}
+        )
 
-    with Desk.create(gallery, arguments.models, arguments.pack) as desk:
+    with Desk.create(gallery, arguments.models, passphrase=PASSPHRASE, pack=arguments.pack) as desk:
         for one in CAST[:2]:
             enroll_drawn(desk, one)
         report("API: face, file to sample", lambda: desk.capture("face", files["face"]))
@@ -64,7 +55,10 @@ with tempfile.TemporaryDirectory() as scratch:
         report("command: --help", lambda: run("--help"), 5)
         report("command: list", lambda: run("list"), 5)
         report("command: verify, from a cold start", lambda: run("verify", person.id, *visit), 3)
-        for first, last in ((2, 1000), (1000, 100_000)):
-            fill(gallery, first, last)
-            report(f"API: verify, {last:,} enrolled", lambda: desk.verify(person.id, **files), 5)
-            report(f"API: identify, {last:,} enrolled", lambda: desk.identify(**files), 3)
+        for total in (1000, 100_000):
+            fill(desk, total)
+            report(f"API: verify, {total:,} enrolled", lambda: desk.verify(person.id, **files), 5)
+            report(f"API: identify, {total:,} enrolled", lambda: desk.identify(**files), 3)
+            report(f"command: identify, cold, {total:,} enrolled", lambda: run("identify", *visit), 1)
+            leaving = iter(desk.people()[:4])
+            report(f"API: erase, {total:,} enrolled", lambda leaving=leaving: desk.erase(next(leaving).id), 3)

@@ -1,54 +1,84 @@
-"""Enrolling everybody in a manifest."""
+"""Enrolling everybody in a manifest, or in a folder with a subfolder for each person."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from station.capture.folders import read_folder
 from station.capture.manifest import Row, read_manifest
 from station.desk import Desk
-from station.errors import CaptureError, EnrolmentError, InputError
-from station.progress import Progress, silent
+from station.errors import CaptureError, ConsentError, EnrolmentError, InputError
+from station.gallery.records import Consent
+from station.language import tr
 from station.traits import Trait
 
 
 @dataclass
 class ImportReport:
-    """The ids that are in the gallery now, and for each refused line of the manifest the reason."""
+    """The ids that are in the gallery now, and the reason for each refused line or file."""
 
     enrolled: list[str] = field(default_factory=list)
-    refused: dict[int, str] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        total = tr(
+            "People enrolled: {people}. Rows refused: {rows}.", people=len(self.enrolled), rows=len(self.refused)
+        )
+        return "\n".join([*(f"{place}: {reason}" for place, reason in self.refused.items()), total])
 
 
-def import_manifest(
-    desk: Desk, manifest: Path | str, *, consent: bool = False, progress: Progress = silent
+def import_people(
+    desk: Desk, source: Path | str, *, consent: Consent | bool = False, allow_duplicate: bool = False
 ) -> ImportReport:
     """Enroll each person from their usable rows. A second run adds nothing twice."""
-    if consent is not True:
-        raise EnrolmentError("Import needs the consent of everybody in the manifest. Confirm it (--consent).")
-    by_person: dict[str, list[Row]] = defaultdict(list)
-    for row in read_manifest(Path(manifest)):
-        by_person[row.person].append(row)
+    if consent is not True and not isinstance(consent, Consent):
+        raise ConsentError(tr("Import needs the consent of everybody in it. Confirm it (--consent)."))
+    if Path(source).is_dir():
+        rows, unclear = read_folder(Path(source))
+    else:
+        rows, unclear = {tr("Line {line}", line=row.line): row for row in read_manifest(Path(source))}, {}
+    by_person: dict[str, dict[str, Row]] = defaultdict(dict)
+    for place, row in rows.items():
+        by_person[row.person][place] = row
     report = ImportReport()
-    for rows in progress(list(by_person.values()), "Importing"):
-        _import_person(desk, rows, report)
+    for person, own in desk.progress(list(by_person.items()), tr("Importing")):
+        _import_person(desk, person, own, consent, allow_duplicate, report)
+    report.refused = unclear | {place: report.refused[place] for place in rows if place in report.refused}
     return report
 
 
-def _import_person(desk: Desk, rows: list[Row], report: ImportReport) -> None:
+def _import_person(
+    desk: Desk, person: str, rows: dict[str, Row], consent: Consent | bool, allow_duplicate: bool, report: ImportReport
+) -> None:
     usable = {}
-    for row in rows:
+    for place, row in rows.items():
         try:
-            usable[row.line] = {trait: desk.capture(trait, path) for trait, path in row.images.items()}
+            images = desk.engine.split(row.images[Trait.FACE]) if row.frame else row.images
+            usable[place] = {trait: desk.capture(trait, image) for trait, image in images.items()}
         except (CaptureError, InputError) as error:
-            report.refused[row.line] = str(error)
+            report.refused[place] = str(error)
     if not usable:
         return
     face, left, right = ([samples[trait] for samples in usable.values() if trait in samples] for trait in Trait)
-    names = sorted({row.name for row in rows} - {""})
+    names = sorted({row.name for row in rows.values()} - {""})
     try:
         if len(names) > 1:
-            raise InputError(f"The id has two names, {names[0]!r} and {names[1]!r}. Keep one, or give each an id.")
-        person = desk.enroll(rows[0].person, name="".join(names), consent=True, face=face, left=left, right=right)
-        report.enrolled.append(person.id)
+            raise InputError(
+                tr(
+                    "The id has two names, {one!r} and {two!r}. Keep one, or give each an id.",
+                    one=names[0],
+                    two=names[1],
+                )
+            )
+        enrolled = desk.enroll(
+            person,
+            name="".join(names),
+            consent=consent,
+            face=face,
+            left=left,
+            right=right,
+            allow_duplicate=allow_duplicate,
+        )
+        report.enrolled.append(enrolled.id)
     except (EnrolmentError, InputError) as error:
         report.refused |= dict.fromkeys(usable, str(error))

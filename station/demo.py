@@ -1,18 +1,19 @@
 """The demo's enrolments and visits. The drawn people pass through the same models and rules as anybody."""
 
-from collections.abc import Callable, Iterator
+import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from station.desk import Desk
+from station.desk import Desk, Models
 from station.errors import CaptureError
-from station.gallery.store import exists
-from station.progress import Progress
+from station.language import tr
+from station.progress import Progress, silent
 from station.synthetic.eyes import draw_eye
 from station.synthetic.people import CAST, ENROLLED, SHOTS, DrawnPerson
 from station.traits import Trait
-from station.verdict import Verdict
+from station.verdict import DRAWINGS, Verdict
 
 
 def enroll_drawn(desk: Desk, person: DrawnPerson) -> None:
@@ -21,18 +22,12 @@ def enroll_drawn(desk: Desk, person: DrawnPerson) -> None:
     desk.enroll(person.id, name=person.name, consent=True, face=face, left=left, right=right)
 
 
-def opener(gallery: Path, models: Path | None) -> Callable[[Progress], Desk]:
-    """A function that opens the demo's gallery, and fills it the first time."""
-
-    def open_desk(progress: Progress) -> Desk:
-        if exists(gallery):
-            return Desk.open(gallery, models)
-        desk = Desk.create(gallery, models, "builtin")
-        for person in progress(ENROLLED, "Enrolling drawn people"):
-            enroll_drawn(desk, person)
-        return desk
-
-    return open_desk
+def make_gallery(path: Path, models: Models, progress: Progress = silent) -> Desk:
+    """A gallery of the enrolled part of the cast, under a passphrase that nobody needs to know."""
+    desk = Desk.create(path, models, passphrase=secrets.token_urlsafe(), pack="builtin", progress=progress)
+    for person in progress(ENROLLED, tr("Enrolling drawn people")):
+        enroll_drawn(desk, person)
+    return desk
 
 
 def visits(desk: Desk) -> Iterator[tuple[str, Verdict | CaptureError]]:
@@ -49,9 +44,9 @@ def visits(desk: Desk) -> Iterator[tuple[str, Verdict | CaptureError]]:
         ),
         (f"{second.name} asks to be identified.", None, second.visit(SHOTS)),
         (f"{stranger.name}, who is not enrolled, asks to be identified.", None, stranger.visit(SHOTS)),
-        (f"{first.name} shows an eye to a webcam.", first, {Trait.LEFT: webcam_eye}),
+        (f"{first.name} shows an eye to a webcam.", first, first.visit(SHOTS) | {Trait.LEFT: webcam_eye}),
     ):
         try:
-            yield story, desk.decide(claimed.id if claimed else None, shown, "drawings")
+            yield story, desk.decide(claimed.id if claimed else None, shown, DRAWINGS)
         except CaptureError as refusal:
             yield story, refusal

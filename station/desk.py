@@ -1,79 +1,90 @@
-"""Enroll, verify, identify and erase: the one API, under the window and the command line alike.
-
-Torch is imported on first use of a model, so listing and erasing start at once.
-"""
+"""Enroll, verify, identify and erase: the one API, under the window and the command line alike."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import platformdirs
-
-from station import assets
-from station.errors import CaptureError, EnrolmentError, GalleryError, InputError
-from station.gallery.records import Person, clean_id, clean_name
-from station.gallery.store import Gallery, exists
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
-from station.model_files import PACKS, ModelFiles
-from station.policy import Policy
+from station import clock
+from station.administration import Administration
+from station.engine import Engine, Engines
+from station.errors import ConsentError, InputError
+from station.gallery import store
+from station.gallery.attempts import AttemptFilter
+from station.gallery.keyring import Account, Slot, check_passphrase
+from station.gallery.records import Consent, Person, Window, check_room, clean_id, clean_name, clean_reason
+from station.gallery.settings import CONSENT_DAYS, Settings
+from station.gallery.store import Gallery, Session
+from station.language import tr
 from station.progress import Progress, silent
-from station.traits import Subset, Trait, key, subset_of
-from station.verdict import REFUSED, Verdict
+from station.traits import Trait
+from station.verdict import FILES, MATCH, NO_MATCH, Verdict
+from station.visit import Visit
 
 if TYPE_CHECKING:
     from station.arrays import Image
-    from station.encoder import Encoder, Sample
-    from station.mdhnd.matcher import Matcher
-    from station.search import Candidates
+    from station.classic.opinion import Opinion
+    from station.encoder import Sample
+    from station.engine import Source
+    from station.enrolment import Addition
+    from station.index import Index
 
-    # An image file, pixels, or what `Desk.capture` returned.
-    Source = Path | str | Image | Sample
-
-MAX_SAMPLES = 20
-
-
-def default_gallery() -> Path:
-    return platformdirs.user_data_path("station", appauthor=False) / "gallery.db"
-
-
-def consent_text() -> str:
-    return (assets.RESOURCES / "consent.txt").read_text(encoding="utf-8").strip()
+Models = Path | str | Engines | None
 
 
 class Desk:
-    """A gallery with the models to serve it. Use each instance from one thread."""
+    """A gallery, open to one account, with the models to serve it. Use each instance from one thread."""
 
-    def __init__(self, gallery: Gallery, files: ModelFiles, progress: Progress = silent) -> None:
-        self.gallery, self.files, self._progress = gallery, files, progress
-        self.pack = gallery.setting("pack")
+    def __init__(self, session: Session, models: Models = None, progress: Progress = silent) -> None:
+        self.engines, self.progress = _engines(models), progress
+        self.gallery = Gallery(session)
+        self.admin = Administration(self.gallery, self.engines, progress)
+        self.recovery_key: str | None = None
+        self._index: Index | None = None
 
     @classmethod
     def open(
-        cls, gallery: Path | str | None = None, models: Path | str | None = None, progress: Progress = silent
+        cls,
+        gallery: Path | str | None = None,
+        models: Models = None,
+        *,
+        passphrase: str,
+        account: str | None = None,
+        progress: Progress = silent,
     ) -> Self:
-        files = ModelFiles(models)
-        return cls(Gallery(Path(gallery or default_gallery())), files, progress)
+        """Sign in, as the first administrator unless `account` names another."""
+        return cls(store.sign_in(store.located(gallery), account, passphrase), models, progress)
 
     @classmethod
     def create(
         cls,
         gallery: Path | str | None = None,
-        models: Path | str | None = None,
+        models: Models = None,
+        *,
+        passphrase: str,
+        account: str | None = None,
         pack: str | None = None,
         progress: Progress = silent,
     ) -> Self:
-        """A new gallery. Without `pack` it takes `opencv` if that can be had within a few seconds."""
-        path, files = Path(gallery or default_gallery()), ModelFiles(models)
-        if exists(path):
-            raise GalleryError(f"{path} exists already. Use it as it is, or name a new file with --gallery.")
-        settings = {"pack": _checked(files, pack) if pack else files.default_pack(), "policy": Policy.EYE.value}
-        return cls(Gallery(path, settings), files, progress)
+        """A new gallery and its first administrator. Only this desk has the `recovery_key`.
+
+        Without `pack` it takes `opencv` if that can be had within a few seconds.
+        """
+        path, engines = store.located(gallery), _engines(models)
+        store.require_none(path)
+        check_passphrase(passphrase)
+        settings = Settings(pack or engines.files.default_pack())
+        engines.files.fetch(settings.pack)
+        session, recovery_key = store.create(path, account, passphrase, settings)
+        desk = cls(session, engines, progress)
+        desk.recovery_key = recovery_key
+        return desk
 
     def close(self) -> None:
+        self._index = None
         self.gallery.close()
 
     def __enter__(self) -> Self:
@@ -82,102 +93,164 @@ class Desk:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        from station.encoder import Encoder
-
-        return Encoder(self.files, self.pack)
-
-    @cached_property
-    def matcher(self) -> Matcher:
-        from station.mdhnd.matcher import Matcher
-
-        return Matcher(self.files, self.pack)
+    @property
+    def settings(self) -> Settings:
+        return self.gallery.settings
 
     @property
-    def policy(self) -> Policy:
-        return Policy(self.gallery.setting("policy"))
+    def account(self) -> Account:
+        return self.gallery.account
 
-    def use_policy(self, policy: Policy | str) -> None:
-        self.gallery.change_setting("policy", Policy(policy).value)
+    @property
+    def engine(self) -> Engine:
+        """Of the gallery's pack, which another program may have changed."""
+        return self.engines[self.settings.pack]
 
-    def use_pack(self, pack: str) -> None:
-        """Change the face pack and re-encode everybody. The gallery keeps its pack if the new one does not load."""
-        changed = Desk(self.gallery, self.files)
-        changed.pack = _checked(self.files, pack)
-        self.matcher, self.encoder, self.pack = changed.matcher, changed.encoder, pack
-        self.gallery.change_setting("pack", pack)
-        self.refresh()
+    def index(self) -> Index:
+        from station.index import Index
 
-    def people(self) -> list[Person]:
-        return self.gallery.people()
+        engine = self.engine
+        if self._index is None or self._index.engine is not engine:
+            self._index = Index(self.gallery, engine)
+        return self._index
 
-    def attempts(self, limit: int = 100) -> list[dict[str, Any]]:
-        return self.gallery.attempts(limit)
+    def refresh(self) -> None:
+        """Re-encode, from their crops, the people whose templates another model made."""
+        self.index().refresh(self.progress)
 
-    def erase(self, person_id: str) -> None:
-        self.gallery.erase(clean_id(person_id))
+    def change_passphrase(self, passphrase: str) -> None:
+        gallery, account = self.gallery, self.account
+        slot = Slot.made(account, passphrase, gallery.session.secrets)
+        with gallery.changing_keyring() as keyring:
+            gallery.record("change passphrase")
+            keyring.slots[account] = slot
+        gallery.session = replace(gallery.session, slot=slot)
+
+    def people(self, search: str = "", expired: bool = False, window: Window | None = None) -> list[Person]:
+        _ = self.account
+        return self.gallery.people.listed(search, expired, window)
+
+    def person(self, person_id: str) -> Person:
+        _ = self.account
+        return self.gallery.people.get(person_id)
+
+    def attempts(self, limit: int = 100, wanted: AttemptFilter | None = None) -> list[dict[str, Any]]:
+        """The latest first."""
+        _ = self.account
+        return self.gallery.attempts.listed(wanted or AttemptFilter(), Window("at", True, limit=limit))
+
+    def rename(self, person_id: str, name: str) -> Person:
+        with self.gallery.db.transaction():
+            person, name = self.person(person_id), clean_name(name)
+            if name != person.name:
+                self.gallery.people.set_name(person.key, name)
+                self.gallery.record("rename", person.key)
+            return self.person(person_id)
+
+    def erase(self, *person_ids: str) -> None:
+        self.admin.erase(*person_ids)
+        self.forget_erased()
+
+    def forget_erased(self) -> None:
+        """Clear the search index in memory if anybody was erased, here or elsewhere. Searches do so by themselves."""
+        if self._index:
+            self._index.drop_erased()
+
+    def take_consent(self, until: date | None = None) -> Consent:
+        """Consent to the gallery's text, given now. Take it before the samples, and pass it to `enroll`."""
+        settings, today = self.settings, clock.today()
+        until = until or today + timedelta(settings.consent_days)
+        if not 0 <= (until - today).days <= CONSENT_DAYS[1]:
+            raise InputError(tr("Consent must end between today and ten years from now. Give another date."))
+        return Consent(settings.consent_version, clock.stamp(), self.account.name, until.isoformat())
+
+    def renew_consent(self, person_id: str, consent: Consent | bool) -> Person:
+        with self.gallery.db.transaction():
+            self._set_consent(self.person(person_id).key, self._consent(consent))
+            return self.person(person_id)
+
+    def _consent(self, consent: Consent | bool) -> Consent:
+        if consent is True:
+            return self.take_consent()
+        if not isinstance(consent, Consent):
+            raise ConsentError(tr("This needs the person's consent. Ask for it, and confirm it (--consent)."))
+        return consent
+
+    def _set_consent(self, person_key: int, consent: Consent) -> None:
+        self.gallery.people.set_consent(person_key, consent)
+        self.gallery.record("consent", person_key, f"text {consent.version} at {consent.at}, until {consent.until}")
 
     def capture(self, trait: Trait | str, source: Source) -> Sample:
         """A sample that passes the quality gate. Raises CaptureError, with the remedy, for any other."""
-        trait = Trait(trait)
-        try:
-            sample = self.encoder.read(trait, source)
-            if sample.quality.problem:
-                raise CaptureError(sample.quality.problem)
-        except CaptureError as error:
-            raise CaptureError(f"Could not capture the {trait.label}. {error}") from None
-        return sample
+        return self.engine.capture(Trait(trait), source)
+
+    def split(self, frame: Path | str | Image) -> dict[str, Image]:
+        """The images that one high-resolution frame holds, as arguments for `verify` or `identify`."""
+        return {trait.value: image for trait, image in self.engine.split(frame).items()}
 
     def enroll(
         self,
         person_id: str,
         *,
         name: str = "",
-        consent: bool = False,
+        consent: Consent | bool = False,
         face: Sequence[Source] = (),
         left: Sequence[Source] = (),
         right: Sequence[Source] = (),
+        exceptions: Mapping[Trait, str] | None = None,
+        allow_duplicate: bool = False,
     ) -> Person:
         """Enroll a person, or add samples to one whom they match. A refusal stores nothing."""
-        person_id, name = clean_id(person_id), clean_name(name)
-        if consent is not True:
-            raise EnrolmentError("Enrolment needs the person's consent. Ask for it, and confirm it (--consent).")
-        sources = dict(zip(Trait, (face, left, right), strict=True))
-        if not all(isinstance(each, list | tuple) for each in sources.values()):
-            raise InputError("Give the images of each trait as a list.")
-        if not any(sources.values()):
-            raise InputError("There is nothing to enroll. Give an image of the face, the left eye or the right eye.")
-        _check_room(sources)
-        samples = [(trait, self._capture_named(trait, source)) for trait in Trait for source in sources[trait]]
-        return self._store(person_id, name, samples)
+        person_id, name, consent = clean_id(person_id), clean_name(name), self._consent(consent)
+        reasons = {Trait(trait): clean_reason(reason) for trait, reason in (exceptions or {}).items()}
+        samples = self._captured(dict(zip(Trait, (face, left, right), strict=True)))
+        people = self.gallery.people
+        while True:
+            addition = self.check_enrolment(person_id, samples, allow_duplicate)
+            with self.gallery.db.transaction():
+                # The checks hold no lock, and are run again if another program got there first.
+                if people.find(person_id) != addition.person:
+                    continue
+                key = addition.person.key if addition.person else people.create(person_id, consent)
+                if addition.samples:
+                    people.add_samples(key, addition.samples)
+                    people.set_templates(key, addition.model, addition.templates)
+                    self._set_consent(key, consent)
+                    self.gallery.record("enroll", key, f"{len(addition.samples)} samples")
+                if name and not addition.person:
+                    people.set_name(key, name)
+                person = self.rename(person_id, name) if name else people.get(person_id)
+                lacking = {
+                    trait: why for trait, why in (person.exceptions | reasons).items() if trait not in person.traits
+                }
+                if lacking != person.exceptions:
+                    people.set_exceptions(key, lacking)
+                    self.gallery.record("record exceptions", key, ", ".join(lacking) or "none")
+                return people.get(person_id)
 
-    def _capture_named(self, trait: Trait, source: Source) -> Sample:
-        try:
-            return self.capture(trait, source)
-        except CaptureError as error:
-            raise CaptureError(f"{source}: {error}" if isinstance(source, str | Path) else str(error)) from None
-
-    def _store(self, person_id: str, name: str, samples: list[tuple[Trait, Sample]]) -> Person:
+    def check_enrolment(
+        self, person_id: str, samples: Mapping[Trait, Sequence[Sample]], allow_duplicate: bool = False
+    ) -> Addition:
+        """Run the checks of `enroll`, and store nothing."""
         from station import enrolment
 
-        matcher = self.matcher
-        offered = {enrolment.to_stored(trait, sample): sample.embedding for trait, sample in samples}
-        with self.gallery.transaction():
-            stored = self.gallery.samples(person_id)
-            known = {(sample.trait, sample.crop) for sample in stored}
-            new = {sample: one for sample, one in offered.items() if (sample.trait, sample.crop) not in known}
-            if new:
-                held = enrolment.embed_stored(self.encoder, stored)
-                union = enrolment.by_trait(held | new)
-                _check_room(union)
-                enrolment.check(matcher, enrolment.by_trait(held), enrolment.by_trait(offered), self.policy)
-                templates = enrolment.make_templates(matcher, union)
-                self.gallery.add(person_id, name, consent_text(), list(new))
-                self.gallery.replace_templates(person_id, matcher.digest, templates)
-            elif name:
-                self.gallery.add(person_id, name, consent_text(), [])
-            return self.gallery.person(person_id)
+        index, person_id = self.index(), clean_id(person_id)
+        if not allow_duplicate and not self.gallery.people.find(person_id):
+            index.refresh(self.progress)
+        current = {trait: [index.engine.capture(trait, one) for one in each] for trait, each in samples.items()}
+        return enrolment.prepare(self.gallery, index, person_id, current, allow_duplicate)
+
+    def _captured(self, sources: Mapping[Trait, Sequence[Source]]) -> dict[Trait, list[Sample]]:
+        if not all(isinstance(each, list | tuple) for each in sources.values()):
+            raise InputError(tr("Give the images of each trait as a list."))
+        if not any(sources.values()):
+            raise InputError(
+                tr("There is nothing to enroll. Give an image of the face, the left eye or the right eye.")
+            )
+        check_room(sources)
+        engine = self.engine
+        engine.check_files(source for each in sources.values() for source in each)
+        return {trait: [engine.capture(trait, source) for source in each] for trait, each in sources.items()}
 
     def verify(
         self, person_id: str, *, face: Source | None = None, left: Source | None = None, right: Source | None = None
@@ -191,84 +264,34 @@ class Desk:
         """Who the visitor is, if anybody. The threshold tightens with the number of people searched."""
         return self.decide(None, _given(face, left, right))
 
-    def refresh(self) -> None:
-        """Re-encode, from their crops, the people whose templates another model made. Each is saved when done."""
-        if outdated := self.gallery.outdated(self.matcher.digest):
-            for person_id in self._progress(outdated, "Re-encoding"):
-                self._reencode(person_id)
+    def decide(self, claimed_id: str | None, given: Mapping[Trait, Source], source: str = FILES) -> Verdict:
+        """A whole visit from one image of each trait: a verification or, with no claim, an identification."""
+        self.engine.check_files(given.values())
+        visit = self.begin_visit(claimed_id, given)
+        for trait, image in given.items():
+            visit.add(trait, image, source)
+        return visit.finish()
 
-    def _reencode(self, person_id: str) -> None:
-        from station import enrolment
+    def second_opinion(self, person_id: str, samples: Mapping[Trait, Sample]) -> Opinion:
+        """What the classic scheme makes of a visit's samples. It is logged, and decides nothing."""
+        from station.classic.opinion import SecondOpinion
+        from station.stored import from_stored
 
-        with self.gallery.transaction():
-            if embeddings := enrolment.embed_stored(self.encoder, self.gallery.samples(person_id)):
-                templates = enrolment.make_templates(self.matcher, enrolment.by_trait(embeddings))
-                self.gallery.replace_templates(person_id, self.matcher.digest, templates)
+        person = self.person(person_id)
+        stored = self.gallery.people.samples(person.key)
+        references = {trait: [from_stored(one) for one in stored if one.trait is trait] for trait in person.traits}
+        opinion = SecondOpinion(self.engines.files).compare(references, samples)
+        self.gallery.record("second opinion", person.key, MATCH if opinion.agrees_match else NO_MATCH)
+        return opinion
 
-    def decide(self, claimed_id: str | None, given: Mapping[Trait, Source], source: str = "files") -> Verdict:
-        """Verify a claim, or identify if there is none, and log the attempt with where its samples came from."""
-        claimed = None if claimed_id is None else self.gallery.person(clean_id(claimed_id))
-        if not given:
-            raise InputError("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
-        from station.search import best_verdict
+    def begin_visit(self, claimed_id: str | None, given: Collection[Trait], live: Collection[Trait] = ()) -> Visit:
+        _ = self.account
+        return Visit(self.gallery, self.index, self.progress, claimed_id, given, live)
 
-        entry = {"kind": "verify" if claimed else "identify", "source": source, "model": self.matcher.digest}
-        try:
-            probe = {
-                trait: self.matcher.scorer.hash(trait, self.capture(trait, one).embedding)
-                for trait, one in given.items()
-            }
-            candidates = self._candidates(claimed, subset_of(given))
-        except CaptureError as error:
-            entry |= {"traits": key(subset_of(given)), "decision": REFUSED, "reason": str(error)}
-            self._log(claimed.id if claimed else None, entry)
-            raise
-        verdict = best_verdict(self.matcher, candidates, probe, threshold_for(DEFAULT_FMR / max(1, len(candidates))))
-        scores = ("decision", "distance", "threshold", "face_distance", "eyes_distance", "reason")
-        entry |= {"traits": key(verdict.traits)} | {name: getattr(verdict, name) for name in scores}
-        person = self._log(claimed.id if claimed else verdict.person, entry)
-        return replace(verdict, name=person.name) if person and verdict.matched else verdict
 
-    def _log(self, person_id: str | None, entry: Mapping[str, object]) -> Person | None:
-        """The look-up shares the log's transaction, so a person erased during the visit does not match."""
-        with self.gallery.transaction():
-            person = self.gallery.person(person_id) if person_id else None
-            self.gallery.log_attempt(person=person_id, **entry)
-        return person
-
-    def _candidates(self, claimed: Person | None, presented: Subset) -> Candidates:
-        """The current templates of everybody in question who, by the policy, may be matched on these traits."""
-        from station.search import enrolled_traits
-
-        digest, policy = self.matcher.digest, self.policy
-        if claimed:
-            with self.gallery.transaction():
-                if not self.gallery.templates(digest, claimed.id):
-                    self._reencode(claimed.id)
-                everybody = self.gallery.templates(digest, claimed.id)
-        else:
-            self.refresh()
-            everybody = self.gallery.templates(digest)
-        enrolled = {person: enrolled_traits(templates) for person, templates in everybody.items()}
-        lacking = {traits: policy.lacking(traits, presented) for traits in set(enrolled.values())}
-        candidates = {person: everybody[person] for person, traits in enrolled.items() if not lacking[traits]}
-        if everybody and not candidates:
-            raise CaptureError(f"Not enough was presented: {policy.meaning}. Add the {lacking[max(lacking, key=len)]}.")
-        return candidates
+def _engines(models: Models) -> Engines:
+    return models if isinstance(models, Engines) else Engines(models)
 
 
 def _given(*sources: Source | None) -> dict[Trait, Source]:
     return {trait: source for trait, source in zip(Trait, sources, strict=True) if source is not None}
-
-
-def _checked(files: ModelFiles, pack: str) -> str:
-    if pack not in PACKS:
-        raise InputError(f"There is no face pack {pack!r}. Choose {' or '.join(PACKS)}.")
-    files.fetch(pack)
-    return pack
-
-
-def _check_room(samples: Mapping[Trait, Sequence[object]]) -> None:
-    for trait, each in samples.items():
-        if len(each) > MAX_SAMPLES:
-            raise EnrolmentError(f"A person holds at most {MAX_SAMPLES} samples of the {trait.label}. Give fewer.")

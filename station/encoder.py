@@ -1,5 +1,7 @@
 """The one way from pixels to samples, for the desk, the evaluation and calibration alike."""
 
+import hashlib
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -33,7 +35,12 @@ class Encoder:
 
     def read(self, trait: Trait, source: Path | str | Image | Sample) -> Sample:
         """A sample of any quality. Raises CaptureError if the image holds none."""
-        if isinstance(source, FaceSample if trait is Trait.FACE else EyeSample):
+        if trait is Trait.FACE and isinstance(source, FaceSample):
+            if source.pack == self._pack:
+                return source
+            return replace(source, embedding=self.faces.embed(source.crop), pack=self._pack)
+        if trait is not Trait.FACE and isinstance(source, EyeSample):
             return source
         frame = as_image(source)
-        return self.faces.read(frame) if trait is Trait.FACE else self.eyes.read(frame)
+        sample = self.faces.read(frame) if trait is Trait.FACE else self.eyes.read(frame)
+        return replace(sample, origin=hashlib.sha256(frame.data).digest())

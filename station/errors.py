@@ -10,15 +10,46 @@ class InputError(StationError):
 
 
 class CaptureError(StationError):
-    """An image holds no usable sample. This is never a non-match."""
+    """An image holds no usable sample. This is never a non-match.
+
+    `instruction` is the remedy in a few words, for someone in front of a camera.
+    """
+
+    def __init__(self, message: str, instruction: str | None = None) -> None:
+        super().__init__(message)
+        self.instruction = instruction or message
 
 
 class EnrolmentError(StationError):
-    """The samples or the consent do not allow an enrolment."""
+    """The samples do not allow an enrolment."""
+
+
+class DuplicateError(EnrolmentError):
+    """The person is enrolled already, under the id `person`."""
+
+    def __init__(self, message: str, person: str) -> None:
+        super().__init__(message)
+        self.person = person
+
+
+class ConsentError(StationError):
+    """Consent was not given, or has expired."""
+
+
+class AccessError(StationError):
+    """The passphrase is wrong, or the account may not do this."""
+
+
+class WaitError(StationError):
+    """Too many failures in a row have imposed a wait."""
 
 
 class GalleryError(StationError):
-    """The gallery file cannot be opened, read or written."""
+    """The gallery cannot be opened, read or written."""
+
+
+class DamageError(GalleryError):
+    """A file of the gallery is not as the station left it."""
 
 
 class ModelError(StationError):

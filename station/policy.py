@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from station.language import tr
 from station.traits import Subset, eyes_of, in_words, subset_of
 
 
@@ -13,9 +14,9 @@ class Policy(StrEnum):
     @property
     def meaning(self) -> str:
         return {
-            Policy.EVERY: "a visitor presents every trait that they enrolled",
-            Policy.EYE: "a visitor who enrolled an eye presents an enrolled eye",
-            Policy.ANY: "any one enrolled trait will do, so a photograph of the face can pass",
+            Policy.EVERY: tr("a visitor presents every trait that they enrolled"),
+            Policy.EYE: tr("a visitor who enrolled an eye presents an enrolled eye"),
+            Policy.ANY: tr("any one enrolled trait will do, so a photograph of the face can pass"),
         }[self]
 
     def lacking(self, enrolled: Subset, presented: Subset) -> str | None:

@@ -1,26 +1,63 @@
 """The quality gate: measurements on one side, the limits that judge them on the other."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from station.errors import CaptureError
+
+# Where a meter stands when its measure is just at the gate's limit. A good sample's stands at 1.
+PASS_LEVEL = 0.25
 
 
 @dataclass(frozen=True)
 class Limit:
+    """`advice` gives the cause and the remedy, and `instruction` the remedy in a few words."""
+
     measure: str
     advice: str
+    instruction: str
     least: float = -math.inf
     most: float = math.inf
+
+    def refusal(self) -> CaptureError:
+        return CaptureError(self.advice, self.instruction)
+
+
+@dataclass(frozen=True)
+class Meter:
+    """A measure as the operator sees it. `poor` is the value that just passes, if no limit gives it."""
+
+    measure: str
+    label: str
+    good: float
+    poor: float | None = None
+
+    def level(self, value: float, limits: Sequence[Limit]) -> float:
+        bounds = (min(one.least, one.most, key=abs) for one in limits if one.measure == self.measure)
+        poor = next(bounds) if self.poor is None else self.poor
+        return max(0, PASS_LEVEL + (1 - PASS_LEVEL) * (value - poor) / (self.good - poor))
 
 
 @dataclass(frozen=True)
 class Quality:
-    """`problem` names the first limit that the sample breaks, with the remedy; None if the desk may use it."""
+    """`broken` is the first limit that the sample breaks; None if the desk may use it."""
 
     measures: Mapping[str, float]
-    problem: str | None
+    broken: Limit | None
+    levels: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
-    def judged(cls, measures: Mapping[str, float], limits: Iterable[Limit]) -> "Quality":
+    def judged(cls, measures: Mapping[str, float], limits: Sequence[Limit], meters: Sequence[Meter]) -> "Quality":
         broken = (limit for limit in limits if not limit.least <= measures[limit.measure] <= limit.most)
-        return cls(measures, next((limit.advice for limit in broken), None))
+        levels = {meter.label: meter.level(measures[meter.measure], limits) for meter in meters}
+        return cls(measures, next(broken, None), levels)
+
+    @property
+    def problem(self) -> str | None:
+        return self.broken.advice if self.broken else None
+
+    @property
+    def score(self) -> float:
+        """For ranking samples of one trait. Making up a shortfall counts for more than going beyond good."""
+        return math.prod(math.tanh(level) for level in self.levels.values())

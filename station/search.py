@@ -1,62 +1,109 @@
-"""Comparing one visitor with one enrolled person or with many."""
+"""Comparing one visitor with a few enrolled people in full."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from station.arrays import Array
+from station.language import tr
+from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import EYES_MINIMUM, Matcher, parts_of
 from station.mdhnd.scoring import Probe
-from station.mdhnd.templates import from_bytes
-from station.traits import Subset, subset_of
+from station.mdhnd.targets import fmr_at
+from station.mdhnd.templates import bits, from_bytes
+from station.traits import Subset, Trait, subset_of
 from station.verdict import MATCH, NO_MATCH, Verdict
 
-# For each person's id, their template of each subset of their traits.
-Candidates = Mapping[str, Mapping[Subset, bytes]]
+# A person's template of each subset of their traits.
+Templates = Mapping[Subset, bytes]
 
 
-def enrolled_traits(templates: Mapping[Subset, bytes]) -> Subset:
-    return max(templates, key=len)
+@dataclass(frozen=True)
+class Bar:
+    """What a comparison must clear, if an attempt of so many tries at so many people is to keep to `fmr`."""
+
+    fmr: float = DEFAULT_FMR
+    tries: int = 1
+    people: int = 1
+
+    @property
+    def threshold(self) -> float:
+        return threshold_for(self.fmr / self.tries / max(1, self.people))
+
+    @property
+    def eyes(self) -> float:
+        """Somebody who holds up a photograph of the face gets every try at the eyes."""
+        return min(EYES_MINIMUM, threshold_for(DEFAULT_FMR / self.tries))
 
 
-def best_verdict(matcher: Matcher, candidates: Candidates, probe: Probe, threshold: float) -> Verdict:
+@dataclass(frozen=True)
+class Finding:
+    """`needed_fmr` is the strictest setting that accepts this comparison; None if a minimum refuses it at any."""
+
+    verdict: Verdict
+    needed_fmr: float | None = None
+
+    @property
+    def rank(self) -> tuple[bool, float]:
+        return not self.verdict.matched, 1 if self.verdict.distance is None else self.verdict.distance
+
+
+def nearest(matcher: Matcher, candidates: Mapping[str, Templates], probe: Probe, bar: Bar) -> Finding:
     """The nearest match, else the nearest miss. Each candidate is compared on the traits shared with the probe."""
-    by_enrolment: dict[Subset, list[str]] = defaultdict(list)
-    for person, templates in candidates.items():
-        by_enrolment[enrolled_traits(templates)].append(person)
-    verdicts = [
-        _best_of(matcher, candidates, people, probe, subset_of(probe.keys() & enrolled), threshold)
-        for enrolled, people in by_enrolment.items()
-    ]
-    nobody = Verdict(NO_MATCH, threshold, subset_of(probe), reason="Nobody is enrolled.")
-    return min(verdicts, key=lambda verdict: (not verdict.matched, verdict.distance), default=nobody)
+    nobody = Finding(
+        Verdict(
+            NO_MATCH,
+            bar.threshold,
+            subset_of(probe),
+            reason=tr("Nobody is enrolled, or their consent has ended.") if bar.people else tr("Nobody is enrolled."),
+        )
+    )
+    findings = (_compared(matcher, person, templates, probe, bar) for person, templates in candidates.items())
+    return min(findings, key=lambda finding: finding.rank, default=nobody)
 
 
-def _best_of(
-    matcher: Matcher, candidates: Candidates, people: list[str], probe: Probe, subset: Subset, threshold: float
-) -> Verdict:
-    references = {part: from_bytes([candidates[person][part] for person in people]) for part in parts_of(subset)}
+def distance_alone(matcher: Matcher, templates: Templates, trait: Trait, hashed: Array) -> float:
+    return float(matcher.before_decoding(from_bytes([templates[trait,]]), [{trait: hashed}], (trait,))[0, 0])
+
+
+def pair_distances(matcher: Matcher, trait: Trait, references: Sequence[Array], probes: Sequence[Array]) -> Array:
+    """The distance of each single embedding to each other, all taken as `trait`."""
+    hashes = matcher.scorer.hash(trait, np.stack([*references, *probes]))
+    templates = np.stack([matcher.scorer.template({trait: [one]}, (trait,)) for one in hashes[: len(references)]])
+    return matcher.before_decoding(templates, [{trait: one} for one in hashes[len(references) :]], (trait,))
+
+
+def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -> bool:
+    """Whether any embedding of the one lot shows the eye of any of the other."""
+    return bool(some and others and pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
+
+
+def _compared(matcher: Matcher, person: str, templates: Templates, probe: Probe, bar: Bar) -> Finding:
+    subset = subset_of(trait for trait in probe if (trait,) in templates)
+    references = {part: from_bytes([templates[part]]) for part in parts_of(subset)}
     comparison = matcher.compare(references, [probe], subset)
-    accepted = matcher.accepts(comparison, threshold)[:, 0]
-    row = int(np.argmin(comparison.distance[:, 0] - accepted))
-    distance = float(comparison.distance[row, 0])
-    face, eyes = (None if part is None else float(part[row, 0]) for part in (comparison.face, comparison.eyes))
-    before, after = matcher.bit_errors(references[subset], probe, comparison, row)
-    if accepted[row]:
-        reason = None
-    elif distance > threshold:
-        reason = "The distance is above the threshold."
+    distance = float(comparison.distance[0, 0])
+    face, eyes = (None if part is None else float(part[0, 0]) for part in (comparison.face, comparison.eyes))
+    before, after = matcher.bit_errors(references[subset], probe, comparison, 0)
+    word = matcher.scorer.word(references[subset], [probe], comparison.scores, 0, 0)
+    if eyes is not None and eyes > bar.eyes:
+        shortfall = tr("The eyes do not match.")
     else:
-        reason = "The eyes do not match." if eyes is not None and eyes > EYES_MINIMUM else "The face does not match."
-    return Verdict(
-        NO_MATCH if reason else MATCH,
-        threshold,
+        shortfall = "" if matcher.accepts(comparison, np.inf).all() else tr("The face does not match.")
+    reason = tr("The distance is above the threshold.") if not distance <= bar.threshold else shortfall
+    verdict = Verdict(
+        NO_MATCH,
+        bar.threshold,
         subset,
         distance,
-        person=None if reason else people[row],
         face_distance=face,
         eyes_distance=eyes,
+        trait_distances={trait: distance_alone(matcher, templates, trait, probe[trait]) for trait in subset},
         errors_before=before,
         errors_after=after,
-        reason=reason,
+        reason=reason or None,
+        wrong_bits=tuple(((word < 0) != bits(references[subset]["codeword"][0])).tolist()),
     )
+    needed_fmr = None if shortfall else fmr_at(distance) * bar.tries * max(1, bar.people)
+    return Finding(verdict if reason else replace(verdict, decision=MATCH, person=person), needed_fmr)

@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import cache
 from itertools import combinations
 
+from station.language import tr
+
 
 class Trait(StrEnum):
     """Left and right are the person's own sides."""
@@ -15,7 +17,11 @@ class Trait(StrEnum):
 
     @property
     def label(self) -> str:
-        return "face" if self is Trait.FACE else f"{self} eye"
+        return {Trait.FACE: tr("face"), Trait.LEFT: tr("left eye"), Trait.RIGHT: tr("right eye")}[self]
+
+    @property
+    def heading(self) -> str:
+        return self.label.capitalize()
 
 
 # Always in the order face, left, right.
@@ -37,6 +43,17 @@ def eyes_of(traits: Iterable[Trait]) -> Subset:
     return subset_of(trait for trait in traits if trait is not Trait.FACE)
 
 
+def traits_label(traits: Subset) -> str:
+    """Short enough for a table or a legend."""
+    both = len(eyes_of(traits)) == 2
+    parts = [trait.label for trait in traits if trait is Trait.FACE or not both] + [tr("both eyes")] * both
+    return " + ".join(parts).capitalize()
+
+
+def other_eye(eye: Trait) -> Trait:
+    return Trait.RIGHT if eye is Trait.LEFT else Trait.LEFT
+
+
 def key(subset: Subset) -> str:
     return "+".join(subset)
 
@@ -48,4 +65,7 @@ def from_key(text: str) -> Subset:
 
 def in_words(traits: Iterable[Trait], joiner: str = "and") -> str:
     *others, last = (trait.label for trait in subset_of(traits))
-    return f"{', '.join(others)} {joiner} {last}" if others else last
+    if not others:
+        return last
+    words = {"others": ", ".join(others), "last": last}
+    return tr("{others} and {last}", **words) if joiner == "and" else tr("{others} or {last}", **words)

@@ -1,14 +1,18 @@
 import os
-import shutil
 import threading
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 # Before Qt and the hub's client are imported.
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["HF_HUB_OFFLINE"] = "1"
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 import pytest
+from helpers import PASSPHRASE, copied
 
+from station import clock
 from station.cli import main
 from station.demo import enroll_drawn
 from station.desk import Desk
@@ -20,11 +24,12 @@ def _own_folders(tmp_path_factory):
     """No test may find the user's gallery, models or downloads."""
     with pytest.MonkeyPatch.context() as patch:
         home = tmp_path_factory.mktemp("home")
-        patch.setattr("station.desk.default_gallery", lambda: home / "gallery.db")
+        patch.setattr("station.gallery.store.default_gallery", lambda: home / "gallery.db")
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
         patch.setenv("HF_HUB_CACHE", str(home / "hub"))
-        patch.delenv("STATION_GALLERY", raising=False)
-        patch.delenv("STATION_MODELS", raising=False)
+        for variable in ("GALLERY", "MODELS", "ACCOUNT", "NEW_PASSPHRASE", "RECOVERY_KEY", "BACKUP_PASSPHRASE"):
+            patch.delenv(f"STATION_{variable}", raising=False)
+        patch.setenv("STATION_PASSPHRASE", PASSPHRASE)
         yield
 
 
@@ -42,7 +47,7 @@ def drawn(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def _two_enrolled(tmp_path_factory):
-    with Desk.create(tmp_path_factory.mktemp("seed") / "gallery.db", pack="builtin") as desk:
+    with Desk.create(tmp_path_factory.mktemp("seed") / "gallery.db", passphrase=PASSPHRASE, pack="builtin") as desk:
         for person in CAST[:2]:
             enroll_drawn(desk, person)
     return desk
@@ -50,25 +55,58 @@ def _two_enrolled(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def encoder(_two_enrolled):
-    return _two_enrolled.encoder
+    return _two_enrolled.engines["builtin"].encoder
 
 
 @pytest.fixture(scope="session")
 def matcher(_two_enrolled):
-    return _two_enrolled.matcher
+    return _two_enrolled.engines["builtin"].matcher
 
 
 @pytest.fixture
 def gallery(_two_enrolled, tmp_path):
     """A gallery of drawn-01 and drawn-02, each with three samples of every trait."""
-    return Path(shutil.copy(_two_enrolled.gallery.path, tmp_path))
+    return copied(_two_enrolled.gallery.path, tmp_path / "gallery" / "gallery.db")
+
+
+@pytest.fixture(scope="session")
+def engines(_two_enrolled):
+    return _two_enrolled.engines
+
+
+@pytest.fixture(scope="session")
+def recovery_key(_two_enrolled):
+    return _two_enrolled.recovery_key
 
 
 @pytest.fixture
-def desk(gallery, encoder, matcher):
-    with Desk.open(gallery) as desk:
-        desk.encoder, desk.matcher = encoder, matcher
+def session(_two_enrolled, gallery):
+    """The administrator's sign-in to `gallery`."""
+    return replace(_two_enrolled.gallery.session, path=gallery)
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the station's clock on."""
+
+    def advance(**span):
+        before = clock.now
+        monkeypatch.setattr(clock, "now", lambda: before() + timedelta(**span))
+
+    return advance
+
+
+@pytest.fixture
+def desk(session, engines):
+    with Desk(session, engines) as desk:
         yield desk
+
+
+@pytest.fixture
+def operator_desk(desk, gallery, engines):
+    desk.admin.add_account("front desk", "an operator's words")
+    with Desk.open(gallery, engines, account="front desk", passphrase="an operator's words") as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -96,3 +134,38 @@ def open_samples():
     if not folder.is_dir():
         pytest.skip("STATION_TEST_SAMPLES does not name a folder with the open faces and clips")
     return folder
+
+
+@pytest.fixture
+def make_driver(qtbot, monkeypatch, gallery, engines):
+    from driver import Driver
+
+    monkeypatch.setattr("station.gui.pages.enroll_capture.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("station.gui.pages.enroll_capture.BURST", 4)
+    monkeypatch.setattr("station.capture.devices.list_devices", list)
+    # Limits that a busy test machine must not run into. Tests of the limits set their own.
+    for limit in ("gui.pages.visit_runner.PATIENCE", "gui.pages.visit_runner.LINGER", "gui.pages.verify.CLEAR"):
+        monkeypatch.setattr(f"station.{limit}_SECONDS", 80)
+    for limit in ("gui.scanner.BURST_GAP", "capture.feed.SILENCE"):
+        monkeypatch.setattr(f"station.{limit}_SECONDS", 80)
+    made = []
+
+    def make(path=gallery, models=engines, **options):
+        made.append(Driver(qtbot, monkeypatch, path, models, **options))
+        return made[-1]
+
+    yield make
+    for driver in made:
+        driver.close()
+        assert driver.stage.open_cameras == 0
+
+
+@pytest.fixture
+def driver(make_driver, session):
+    """The window, signed in, with two cameras."""
+    return make_driver().enter(session)
+
+
+@pytest.fixture
+def no_cameras(make_driver, session):
+    return make_driver(cameras=()).enter(session)

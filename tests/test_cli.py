@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,8 +8,11 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+from helpers import PASSPHRASE, flip
 
 from station import cli
+from station.synthetic.frames import composite
+from station.synthetic.people import CAST
 from station.traits import Trait
 
 
@@ -23,12 +27,12 @@ def images(drawn):
 
 def test_a_persons_life_in_the_gallery(station, images, tmp_path, monkeypatch):
     monkeypatch.setenv("STATION_GALLERY", str(tmp_path / "desk.db"))
-    status, _, notice = station("init")
+    status, notice, _ = station("init")
     assert (status, "builtin" in notice, "station models use opencv" in notice) == (0, True, True)
     assert station("identify", *images(1, 4))[:2] == (1, "no match. Nobody is enrolled.\n")
     assert station("enroll", "007", "--name", "O'Brien", "--consent", *images(1, 1, 2))[0] == 0
     assert [(one["id"], one["name"]) for one in json.loads(station("list", "--json")[1])] == [("007", "O'Brien")]
-    assert station("list")[1].splitlines()[1].split() == ["007", "O'Brien", "2", "2", "2"]
+    assert station("list")[1].splitlines()[1].split()[:5] == ["007", "O'Brien", "2", "2", "2"]
 
     for command in (["verify", "007"], ["identify"]):
         status, output, _ = station(*command, *images(1, 4), "--json")
@@ -48,8 +52,11 @@ def test_a_persons_life_in_the_gallery(station, images, tmp_path, monkeypatch):
 def test_refusals_are_one_line_with_status_2(station, images, gallery, drawn):
     face = drawn / "drawn-01" / "face-4.png"
     for arguments, cause in (
-        (["verify", "drawn-01", "--left", face], "Could not capture the left eye"),
-        (["verify", "drawn-01", "--face", face], "Add the left eye or right eye"),
+        (
+            ["verify", "drawn-01", *images(1, 4, traits=["face", "right"]), "--left", face],
+            "Could not capture the left eye",
+        ),
+        (["verify", "drawn-01", "--face", face], "Add the left eye and right eye"),
         (["verify", "drawn-01", "--left", drawn / "manifest.csv"], "not an image"),
         (["verify", "drawn-01", *images(1, 1, 2)], "one image of each trait"),
         (["verify", "drawn-01"], "nothing to compare"),
@@ -57,6 +64,18 @@ def test_refusals_are_one_line_with_status_2(station, images, gallery, drawn):
         (["enroll", "new", *images(3, 1)], "--consent"),
         (["import", drawn / "manifest.csv"], "--consent"),
         (["erase", "drawn-01"], "--yes"),
+        (["erase", "--yes"], "whom to erase"),
+        (["erase", "drawn-01", "nobody", "--yes"], "Nobody is enrolled as 'nobody'"),
+        (["enroll", "new", "--consent", *images(1, 4)], "enrolled already"),
+        (["enroll", "new", "--consent", "--until", "2001-01-01", *images(3, 1)], "between today and"),
+        (["verify", "drawn-01", "--frame", face, "--face", face], "either --frame"),
+        (["verify", "drawn-01", "--frame", face], "irises are too small"),
+        (["settings", "--fmr", "0.5"], "from 1e-09 to 0.01"),
+        (["export", "drawn-01", gallery], "belongs to a gallery"),
+        (["backup", gallery], "exists already"),
+        (["restore", gallery, "--yes"], "not a backup"),
+        (["accounts", "add", "second"], "Set STATION_NEW_PASSPHRASE"),
+        (["--account", "nobody", "list"], "account or the passphrase is wrong"),
         (["init"], "exists already"),
         (["models", "use", "opencv"], "Cannot fetch"),
         (["evaluate", drawn / "manifest.csv", "--traits", "nose"], "face, left and right"),
@@ -82,8 +101,8 @@ def test_a_crash_is_not_reported_as_no_match(station, images, gallery, monkeypat
 
 
 def test_the_policy_can_allow_a_face_alone(station, images, gallery):
-    assert station("--gallery", gallery, "policy")[1].startswith("eye:")
-    assert station("--gallery", gallery, "policy", "any")[0] == 0
+    assert station("--gallery", gallery, "settings")[1].splitlines()[1].split()[1] == "every:"
+    assert station("--gallery", gallery, "settings", "--policy", "any")[0] == 0
     assert station("--gallery", gallery, "verify", "drawn-01", *images(1, 4, traits=["face"]))[0] == 0
 
 
@@ -128,8 +147,108 @@ def test_evaluate_gives_the_distance_that_the_desk_gives(station, images, drawn,
     assert verdict["distance"] == pytest.approx(np.load(tmp_path / "s.npy")[0, 2], abs=1e-3)
 
 
+def test_import_takes_a_folder_for_each_person(station, drawn, tmp_path):
+    folder = tmp_path / "사람들"
+    for place, source in {
+        "007/face-1.png": "drawn-01/face-1.png",
+        "007/Left eye/1.png": "drawn-01/left-1.png",
+        "007/02_R.JPG": "drawn-01/right-1.png",
+        "007/IMG_1.png": "drawn-01/face-2.png",
+        "007/.hidden.png": "drawn-01/face-2.png",
+        "7/face.png": "drawn-02/face-1.png",
+        "8/face.png": "drawn-02/face-2.png",
+        "stray.png": "drawn-03/face-1.png",
+    }.items():
+        (folder / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(drawn / source, folder / place)
+    for _ in range(2):
+        status, output, _ = station("--gallery", tmp_path / "g.db", "import", folder, "--consent", "--json")
+        report = json.loads(output)
+        assert (status, report["enrolled"]) == (2, ["007", "7"])
+        assert list(report["refused"]) == ["007/IMG_1.png", "stray.png", "8/face.png"]
+    people = json.loads(station("--gallery", tmp_path / "g.db", "list", "--json")[1])
+    assert [one["samples"] for one in people] == [dict.fromkeys(Trait, 1), {"face": 1}]
+
+
+def test_one_frame_serves_enrolment_import_and_visits(station, tmp_path, monkeypatch):
+    monkeypatch.setenv("STATION_GALLERY", str(tmp_path / "g.db"))
+    for name, person, shot in (("a1", 0, 1), ("a2", 0, 2), ("b1", 1, 1), ("b2", 1, 2)):
+        PIL.Image.fromarray(composite(CAST[person], shot)).save(tmp_path / f"{name}.bmp")
+    (tmp_path / "m.csv").write_text("person,frame\nb,b1.bmp\n")
+    assert station("enroll", "a", "--consent", "--frame", tmp_path / "a1.bmp")[0] == 0
+    assert station("import", tmp_path / "m.csv", "--consent")[0] == 0
+
+    assert [one["samples"] for one in json.loads(station("list", "--json")[1])] == [dict.fromkeys(Trait, 1)] * 2
+    assert [station("verify", "a", "--frame", tmp_path / name)[0] for name in ("a2.bmp", "b2.bmp")] == [0, 1]
+    assert json.loads(station("identify", "--frame", tmp_path / "b2.bmp", "--json")[1])["person"] == "b"
+
+
+def test_an_administrators_day(station, images, gallery, tmp_path, monkeypatch, recovery_key, later):
+    monkeypatch.setenv("STATION_GALLERY", str(gallery))
+    monkeypatch.setenv("STATION_NEW_PASSPHRASE", PASSPHRASE)
+    (tmp_path / "consent.txt").write_text("Ich stimme zu, gemäß Aushang.\r\n", encoding="utf-8-sig")
+    for command in (
+        ["accounts", "add", "front"],
+        ["accounts", "reset", "front"],
+        ["--account", "front", "passphrase"],
+        ["--account", "front", "rename", "drawn-01", "=1+1"],
+        ["settings", "--consent-text", tmp_path / "consent.txt", "--consent-days", "10"],
+        ["renew", "drawn-02", "--consent"],
+        ["admit", "drawn-01", "--reason", "Known to staff"],
+        ["lift", "--reason", "Camera was dirty"],
+        ["export", "drawn-01", tmp_path / "one.zip"],
+        ["log", "--csv", tmp_path / "log.csv"],
+        ["backup", tmp_path / "backup.db"],
+        ["restore", tmp_path / "backup.db", "--yes"],
+        ["audit", "check"],
+    ):
+        assert station(*command)[0] == 0, command
+    assert json.loads(station("settings", "--json")[1])["consent_text"] == "Ich stimme zu, gemäß Aushang."
+    assert station("--account", "front", "erase", "drawn-01", "--yes")[0] == 2
+    assert "Known to staff" in station("audit")[1]
+    assert station("accounts", "remove", "front")[0] == 0
+    assert json.loads(station("accounts", "--json")[1]) == [{"name": "admin", "role": "administrator"}]
+
+    later(days=11)
+    assert [one["id"] for one in json.loads(station("list", "--expired", "--json")[1])] == ["drawn-02"]
+    assert station("erase", "--expired", "--yes")[1] == "Erased drawn-02.\n"
+    monkeypatch.setenv("STATION_RECOVERY_KEY", recovery_key)
+    monkeypatch.setenv("STATION_NEW_PASSPHRASE", "other words")
+    assert (station("recover")[0], station("list")[0]) == (0, 2)
+
+
+def test_without_a_passphrase_or_a_terminal_nothing_is_made_or_read(station, gallery, tmp_path, monkeypatch):
+    monkeypatch.delenv("STATION_PASSPHRASE")
+    for arguments in ([gallery, "list"], [tmp_path / "new.db", "init"]):
+        status, output, error = station("--gallery", *arguments)
+        assert (status, output, "Set STATION_PASSPHRASE" in error) == (2, "", True)
+    assert not (tmp_path / "new.db").exists()
+
+
+def test_the_doctor_passes_a_sound_station_and_finds_a_changed_byte(station, gallery):
+    status, output, _ = station("--gallery", gallery, "doctor", "--json")
+    states = {check["subject"]: check["state"] for check in json.loads(output)}
+    assert (status, list(states), states["gallery"]) == (0, ["models", "device", "cameras", "Qt", "gallery"], "ok")
+    flip(gallery, gallery.stat().st_size // 2)
+    status, _, error = station("--gallery", gallery, "doctor")
+    assert (status, "damaged" in error) == (2, True)
+
+
+def test_a_platform_plugin_that_cannot_load_gives_a_plain_message(gallery):
+    broken = os.environ | {"QT_QPA_PLATFORM": "absent", "DISPLAY": ":none"}
+    done = subprocess.run([sys.executable, "-m", "station", "--gallery", gallery], env=broken, capture_output=True)
+    assert (done.returncode, b"platform plugin cannot load" in done.stderr) == (2, True)
+
+
+def test_a_bad_image_is_refused_before_the_models_load(gallery):
+    script = "import sys, atexit, station.cli; atexit.register(lambda: print(*sys.modules)); station.cli.main()"
+    command = [sys.executable, "-c", script, "--gallery", gallery, "verify", "drawn-01", "--face", __file__]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "not an image" in done.stderr, "torch" in done.stdout.split()) == (2, True, False)
+
+
 def test_the_demo_runs_without_a_display(tmp_path):
-    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "STATION" not in name}
     done = subprocess.run(
         [sys.executable, "-m", "station", "demo"], cwd=tmp_path, env=bare, capture_output=True, text=True
     )
@@ -139,7 +258,7 @@ def test_the_demo_runs_without_a_display(tmp_path):
     starts = ["match: drawn-01", "no match", "no match", "match: drawn-02", "no match", "Could not capture"]
     assert [outcome[: len(start)] for outcome, start in zip(outcomes, starts, strict=True)] == starts
     with PIL.Image.open(tmp_path / "station-demo.png") as picture:
-        assert (np.asarray(picture.convert("RGB")) == (0x1D, 0x7A, 0x40)).all(axis=2).sum() > 5000
+        assert (np.asarray(picture.convert("RGB")) == (0x17, 0x75, 0x3F)).all(axis=2).sum() > 5000
 
 
 def test_the_commands_that_export_suggests_work(station, tmp_path):
@@ -150,8 +269,9 @@ def test_the_commands_that_export_suggests_work(station, tmp_path):
 
 
 def test_help_and_list_import_neither_torch_nor_qt(gallery):
-    script = "import sys, station.cli, station.desk; station.desk.Desk.open(sys.argv[1]).people(); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script, gallery], text=True).split()
+    script = "import sys, station.cli, station.desk as d; d.Desk.open(sys.argv[1], passphrase=sys.argv[2]).people()"
+    script += "; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script, gallery, PASSPHRASE], text=True).split()
     assert not {"torch", "PySide6", "galois", "cv2"} & set(modules)
 
 

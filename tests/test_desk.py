@@ -1,21 +1,21 @@
 import json
-import shutil
+from functools import partial
 
 import numpy as np
 import pytest
+from helpers import PASSPHRASE, copied, shots
 
 from station import assets
-from station.desk import MAX_SAMPLES, Desk
-from station.errors import CaptureError, EnrolmentError, InputError
+from station.desk import Desk
+from station.errors import CaptureError, EnrolmentError, InputError, StationError
+from station.gallery.records import MAX_SAMPLES
+from station.mdhnd.calibration import threshold_for
 from station.synthetic.people import CAST
 from station.traits import Trait, key, subsets
+from station.visit import LIVE_TRIES
 
 ONE, TWO, NEW, OTHER = CAST[:4]
 BLANK = np.zeros((480, 640), np.uint8)
-
-
-def shots(person, *traits, shot=7):
-    return {str(trait): [person.photograph(Trait(trait), shot)] for trait in traits or Trait}
 
 
 def test_the_person_matches_and_another_does_not(desk):
@@ -64,15 +64,23 @@ def test_any_subset_can_be_enrolled_and_verified(desk, subset):
     assert not desk.verify(NEW.id, **OTHER.visit(9)).matched
 
 
-def test_by_default_a_face_does_not_pass_for_someone_with_enrolled_eyes(desk):
+@pytest.mark.parametrize("subset", subsets(Trait)[:-1], ids=key)
+def test_by_default_a_visitor_presents_every_enrolled_trait(desk, subset):
+    visit = {trait: ONE.photograph(trait, 9) for trait in subset}
+    for decide in (partial(desk.verify, ONE.id), desk.identify):
+        with pytest.raises(CaptureError, match="Not enough was presented"):
+            decide(**visit)
+
+
+def test_a_face_alone_passes_someone_with_irises_only_if_the_policy_says_so(desk):
     face = ONE.photograph(Trait.FACE, 9)
+    desk.enroll(NEW.id, consent=True, **shots(NEW, "face"))
+    assert "were not searched" in desk.identify(face=face).reason
+    desk.admin.change(policy="eye")
     with pytest.raises(CaptureError, match="left eye or right eye"):
         desk.verify(ONE.id, face=face)
-    with pytest.raises(CaptureError, match="left eye or right eye"):
-        desk.identify(face=face)
-    desk.enroll(NEW.id, consent=True, **shots(NEW, "face"))
-    assert not desk.identify(face=face).matched
-    desk.use_policy("any")
+    assert desk.verify(ONE.id, left=ONE.photograph(Trait.LEFT, 9)).matched
+    desk.admin.change(policy="any")
     assert desk.identify(face=face).person == ONE.id
 
 
@@ -82,10 +90,40 @@ def test_an_eye_that_was_never_enrolled_is_no_way_round(desk):
         desk.verify(NEW.id, face=NEW.photograph(Trait.FACE, 9), right=OTHER.photograph(Trait.RIGHT, 9))
 
 
-def test_the_strictest_policy_asks_for_every_trait(desk):
-    desk.use_policy("every")
-    with pytest.raises(CaptureError, match="Add the face and right eye"):
-        desk.verify(ONE.id, left=ONE.photograph(Trait.LEFT, 9))
+def test_one_eye_shown_twice_is_no_way_round(desk):
+    with pytest.raises(CaptureError, match="same eye"):
+        desk.verify(ONE.id, **ONE.visit(9) | {"right": ONE.photograph(Trait.LEFT, 10)})
+
+
+def test_eyes_the_wrong_way_round_are_noticed(desk):
+    face, left, right = ONE.visit(9).values()
+    for decide in (partial(desk.verify, ONE.id), desk.identify):
+        with pytest.raises(CaptureError, match="wrong way round"):
+            decide(face=face, left=right, right=left)
+    assert not desk.verify(TWO.id, face=face, left=right, right=left).matched
+
+
+def test_a_live_visit_is_one_attempt_with_bounded_tries_and_a_tighter_threshold(desk):
+    visit = desk.begin_visit(ONE.id, (), live=Trait)
+    for shot in range(LIVE_TRIES + 2):
+        for trait, image in (TWO if shot < LIVE_TRIES else ONE).visit(20 + shot).items():
+            visit.add(trait, image, "camera")
+        visit.compare()
+    verdict = visit.finish()
+
+    assert (verdict.matched, verdict.threshold) == (False, threshold_for(1e-4 / LIVE_TRIES))
+    assert [(one["tries"], one["source"]) for one in desk.attempts()] == [(LIVE_TRIES, "camera")]
+    with pytest.raises(InputError, match="has ended"):
+        visit.finish()
+
+
+def test_the_administrators_target_sets_the_threshold(desk):
+    desk.admin.change(fmr=1e-6)
+    assert desk.verify(ONE.id, **ONE.visit(9)).threshold == threshold_for(1e-6)
+    for changes in ({"fmr": 0.5}, {"fmr": float("nan")}, {"policy": "none"}, {"consent_text": " "}):
+        with pytest.raises(InputError):
+            desk.admin.change(idle_minutes=9, **changes)
+    assert (desk.settings.fmr, desk.settings.idle_minutes) == (1e-6, 5)
 
 
 def test_an_unusable_sample_is_refused_and_logged_not_matched_on_the_rest(desk):
@@ -110,6 +148,10 @@ REFUSED_ENROLMENTS = {
         "do not all show one left eye",
     ),
     "one eye twice": ("new", shots(NEW, "left") | {"right": shots(NEW, "left", shot=8)["left"]}, "same eye"),
+    "enrolled already": ("new", shots(ONE), "already, as 'drawn-01'"),
+    "enrolled already, one trait": ("new", shots(TWO, "left"), "already, as 'drawn-02'"),
+    "enrolled already, eyes swapped": ("new", {"left": shots(TWO)["right"]}, "already, as 'drawn-02'"),
+    "an exception without a reason": ("new", shots(NEW, "face") | {"exceptions": {"left": " "}}, "reason is empty"),
     "a stranger added": (ONE.id, shots(NEW), "do not match"),
     "a stranger's face added": (ONE.id, shots(NEW, "face"), "do not match"),
     "one stranger's eye added": (ONE.id, shots(ONE) | shots(NEW, "right"), "do not match"),
@@ -119,7 +161,7 @@ REFUSED_ENROLMENTS = {
 @pytest.mark.parametrize(("person", "given", "cause"), REFUSED_ENROLMENTS.values(), ids=REFUSED_ENROLMENTS)
 def test_a_refused_enrolment_stores_nothing(desk, gallery, person, given, cause):
     before = gallery.read_bytes()
-    with pytest.raises((EnrolmentError, CaptureError, InputError), match=cause):
+    with pytest.raises(StationError, match=cause):
         desk.enroll(person, **{"consent": True} | given)
     assert gallery.read_bytes() == before
 
@@ -138,39 +180,89 @@ def test_a_new_trait_needs_all_that_a_visit_needs(desk):
     assert desk.enroll(NEW.id, consent=True, **shots(NEW)).samples == dict.fromkeys(Trait, 1)
 
 
-def test_other_models_re_encode_from_the_crops(desk, gallery, tmp_path):
-    old, folder = desk.matcher.digest, tmp_path / "models"
-    folder.mkdir()
+def test_a_look_alike_can_be_enrolled_on_purpose(desk):
+    assert desk.enroll("twin", consent=True, allow_duplicate=True, **shots(ONE, "face")).traits == (Trait.FACE,)
+
+
+def test_an_exception_is_kept_until_the_trait_is_enrolled(desk):
+    reasons = {Trait.LEFT: "Eye patch", Trait.RIGHT: "No camera"}
+    assert desk.enroll(NEW.id, consent=True, exceptions=reasons, **shots(NEW, "face")).exceptions == reasons
+    assert desk.enroll(NEW.id, consent=True, **shots(NEW, "face", "right")).exceptions == {Trait.LEFT: "Eye patch"}
+
+
+@pytest.fixture
+def other_models(tmp_path):
     calibration = json.loads((assets.MODELS / "calibration-builtin.json").read_text())
+    (folder := tmp_path / "models").mkdir()
     (folder / "calibration-builtin.json").write_text(json.dumps(calibration | {"face_weight": 0.4321}))
+    return folder
 
-    with Desk.open(gallery, folder) as changed:
-        new = changed.matcher.digest
+
+def test_other_models_re_encode_the_visitor_first_and_the_rest_later(desk, session, other_models):
+    old = desk.engine.matcher.digest
+    with Desk(session, other_models) as changed:
+        new = changed.engine.matcher.digest
         assert changed.verify(ONE.id, **ONE.visit(9)).matched
-        assert (list(changed.gallery.templates(new)), list(changed.gallery.templates(old))) == ([ONE.id], [TWO.id])
+        assert [person.model for person in changed.people()] == [new, old]
+        assert not changed.gallery.people.templates(changed.person(TWO.id).key, new)
         assert changed.identify(**TWO.visit(9)).person == TWO.id
-        assert not changed.gallery.templates(old)
+        assert [person.model for person in changed.people()] == [new, new]
+    assert desk.identify(**TWO.visit(9)).person == TWO.id
 
 
-def test_an_eye_that_a_new_segmenter_cannot_outline_keeps_its_stored_outline(desk, monkeypatch):
-    probe = desk.capture("left", ONE.photograph(Trait.LEFT, 9))
+def test_re_encoding_resumes_where_it_was_interrupted(session, other_models):
+    offered = []
+
+    def interrupted(items, _description):
+        offered.append(len(items))
+        yield items[0]
+        raise KeyboardInterrupt
+
+    with Desk(session, other_models, interrupted) as desk:
+        for _ in range(2):
+            with pytest.raises(KeyboardInterrupt):
+                desk.refresh()
+        desk.refresh()
+    assert offered == [2, 1]
+
+
+def test_an_eye_that_a_new_segmenter_cannot_outline_keeps_its_stored_outline(desk, matcher, monkeypatch):
+    probe = {trait: desk.capture(trait, image) for trait, image in ONE.visit(9).items()}
     monkeypatch.setattr("station.iris.segmenter.Segmenter.outline", lambda *_: None)
-    monkeypatch.setattr(desk.matcher, "digest", "a later model")
-    assert desk.verify(ONE.id, left=probe).matched
+    monkeypatch.setattr(matcher, "digest", "a later model")
+    assert desk.verify(ONE.id, **probe).matched
 
 
-def test_a_person_erased_elsewhere_stops_matching_at_once(desk, gallery):
+def test_a_person_erased_elsewhere_stops_matching_at_once_even_in_mid_visit(desk, session):
     assert desk.identify(**ONE.visit(9)).matched
-    with Desk.open(gallery) as elsewhere:
+    claim, search = desk.begin_visit(ONE.id, Trait), desk.begin_visit(None, Trait)
+    for visit in (claim, search):
+        for trait, image in ONE.visit(9).items():
+            visit.add(trait, image)
+        visit.compare()
+    with Desk(session) as elsewhere:
         elsewhere.erase(ONE.id)
+
+    with pytest.raises(InputError, match="erased"):
+        claim.finish()
+    assert not search.finish().matched
     assert not desk.identify(**ONE.visit(9)).matched
 
 
-def test_a_gallery_of_format_1_opens_whole(tmp_path, request):
-    stored = shutil.copy(request.path.parent / "galleries" / "format-1.sqlite", tmp_path)
-    with Desk.open(stored) as desk:
+def test_a_person_enrolled_elsewhere_is_found_at_once(desk, session, engines):
+    assert not desk.identify(**NEW.visit(9)).matched
+    with Desk(session, engines) as elsewhere:
+        elsewhere.enroll(NEW.id, consent=True, **shots(NEW))
+    assert desk.identify(**NEW.visit(9)).person == NEW.id
+
+
+def test_a_gallery_of_format_1_opens_whole(tmp_path, request, engines):
+    stored = copied(request.path.parent / "galleries" / "format-1.sqlite", tmp_path / "g.db")
+    with Desk.open(stored, engines, passphrase=PASSPHRASE) as desk:
         (person,) = desk.people()
         assert (person.id, person.name, person.samples) == (ONE.id, ONE.name, dict.fromkeys(Trait, 1))
         assert [attempt["decision"] for attempt in desk.attempts()] == ["match"]
+        assert ([one.name for one in desk.admin.accounts()], desk.admin.check_audit()) == (["admin", "front desk"], 8)
+        desk.renew_consent(ONE.id, True)
         assert desk.verify(ONE.id, **ONE.visit(9)).matched
         assert not desk.verify(ONE.id, **TWO.visit(9)).matched

@@ -1,8 +1,17 @@
 """Images and manifests as people save them."""
 
+import csv
+import io
+import sys
+
+import cv2
 import numpy as np
 import PIL.Image
+import pillow_heif
 import pytest
+from helpers import SEEDED
+from hypothesis import given
+from hypothesis import strategies as st
 
 from station.capture.images import as_image, read_image
 from station.capture.manifest import read_manifest
@@ -38,6 +47,64 @@ def test_formats_give_the_same_picture_whatever_the_file_is_called(tmp_path, mod
 def test_deep_grey_images_keep_their_levels(tmp_path, depth):
     PIL.Image.fromarray(EYE.astype(np.uint16) << depth - 8).save(tmp_path / "a.png")
     np.testing.assert_array_equal(read_image(tmp_path / "a.png"), EYE)
+
+
+@pytest.mark.parametrize("depth", [10, 12, 16])
+@pytest.mark.parametrize("ending", [".png", ".tif"])
+def test_deep_colour_images_keep_their_levels(tmp_path, depth, ending):
+    (tmp_path / "깊은.x").write_bytes(cv2.imencode(ending, FACE[..., ::-1].astype(np.uint16) << depth - 8)[1])
+    np.testing.assert_array_equal(read_image(tmp_path / "깊은.x"), FACE)
+
+
+def test_heic_is_read_with_its_extra_and_names_it_without(tmp_path, monkeypatch):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = 6
+    pillow_heif.from_pillow(PIL.Image.fromarray(FACE).transpose(STORED_AS[6])).save(
+        tmp_path / "a.jpg", quality=90, exif=exif.tobytes()
+    )
+    assert np.abs(read_image(tmp_path / "a.jpg") - FACE.astype(int)).mean() < 3
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(InputError, match="heic extra"):
+        read_image(tmp_path / "a.jpg")
+
+
+def test_a_huge_photo_and_a_face_that_fills_the_frame_give_the_same_decision(desk, tmp_path):
+    visit = CAST[0].visit(9)
+    (x, y), size = (marks := desk.capture("face", visit["face"]).landmarks[0]).mean(axis=0), np.ptp(marks, axis=0).max()
+    close = PIL.Image.fromarray(visit["face"]).crop([round(edge) for edge in (x - size, y - size, x + size, y + size)])
+    close.resize((900, 900)).save(tmp_path / "close.png")
+    PIL.Image.fromarray(cv2.resize(visit["face"], (8000, 6000))).save(tmp_path / "huge.jpg")
+    for name in ("close.png", "huge.jpg"):
+        assert desk.verify(CAST[0].id, **visit | {"face": tmp_path / name}).matched
+
+
+@SEEDED
+@given(
+    pixels=st.integers(0, 2**32).map(lambda seed: np.random.default_rng(seed).integers(0, 256, (7, 11, 3), np.uint8)),
+    kind=st.sampled_from(["PNG", "TIFF", "WEBP"]),
+    orientation=st.sampled_from(list(STORED_AS)),
+)
+def test_any_lossless_image_comes_back_upright(tmp_path, pixels, kind, orientation):
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    PIL.Image.fromarray(pixels).transpose(STORED_AS[orientation]).save(tmp_path / "a", kind, exif=exif, lossless=True)
+    np.testing.assert_array_equal(read_image(tmp_path / "a"), pixels)
+
+
+@SEEDED
+@given(kind=st.sampled_from(["PNG", "JPEG", "TIFF", "WEBP", "BMP", "JPEG2000", "PPM"]), draws=st.data())
+def test_any_damaged_image_gives_pixels_or_a_refusal(tmp_path, kind, draws):
+    PIL.Image.fromarray(FACE[::8, ::8]).save(saved := io.BytesIO(), kind)
+    data = bytearray(saved.getvalue())
+    for place, value in draws.draw(st.dictionaries(st.integers(0, 160), st.integers(0, 255), max_size=4)).items():
+        data[place] = value
+    (tmp_path / "a").write_bytes(data[: draws.draw(st.none() | st.integers(0, len(data)))])
+    try:
+        pixels = read_image(tmp_path / "a")
+    except InputError as error:
+        assert str(tmp_path) in str(error)
+    else:
+        assert as_image(pixels).dtype == np.uint8
 
 
 def test_bad_image_files_are_refused_with_their_cause(tmp_path):
@@ -89,6 +156,7 @@ def test_manifests_read_alike(tmp_path, text):
         (b"person,face\n,a.jpg\n", "line 2: the person is missing"),
         (b"person,face\na,a.jpg\nb,\n", "line 3: the row names no image"),
         (b"person,face\nDoe, J,a.jpg\n", "line 2: more cells"),
+        (b"person,face,frame\na,b,c\n", "line 2: the row has a frame and other images"),
         (b"person,left,left\na,b,c\n", "left is there twice"),
         (b'person,face\na,"a.jpg\nb,b.jpg\n', "quotation marks"),
         ("person,face\nRené,a.jpg\n".encode("cp1252"), "not UTF-8"),
@@ -98,3 +166,35 @@ def test_unclear_manifests_name_the_cause(tmp_path, data, cause):
     (tmp_path / "m.csv").write_bytes(data)
     with pytest.raises(InputError, match=cause):
         read_manifest(tmp_path / "m.csv")
+
+
+CELLS = st.text("0123456789abc김é ,;'\"|%=<>", min_size=1, max_size=9).map(str.strip).filter(bool)
+
+
+@SEEDED
+@given(
+    people=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5),
+    delimiter=st.sampled_from(",;\t"),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    spell=st.sampled_from([str.lower, str.upper, " {} ".format]),
+    above=st.sampled_from([[], [["Site 4"]], [[], ["", "", ""]]]),
+)
+def test_any_saved_manifest_reads_alike(tmp_path, people, delimiter, ending, encoding, quoting, spell, above):
+    with (tmp_path / "m.csv").open("w", encoding=encoding, newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter, lineterminator=ending, quoting=quoting)
+        writer.writerows([*above, map(spell, ("person", "name", "left")), *([*one, "a\\b.png"] for one in people)])
+    rows = read_manifest(tmp_path / "m.csv")
+    assert [(row.person, row.name) for row in rows] == people
+    assert all(row.images == {"left": tmp_path / "a" / "b.png"} for row in rows)
+
+
+@SEEDED
+@given(st.binary(max_size=60) | st.text(',;"\n\r\0ab', max_size=40).map(str.encode))
+def test_any_bytes_below_a_header_give_rows_or_a_refusal(tmp_path, data):
+    (tmp_path / "m.csv").write_bytes(b"person,face\n" + data)
+    try:
+        assert all(row.person and row.images for row in read_manifest(tmp_path / "m.csv"))
+    except InputError as error:
+        assert "m.csv" in str(error)

@@ -8,6 +8,7 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from helpers import PASSPHRASE, shots
 
 from station import model_files
 from station.desk import Desk
@@ -34,8 +35,8 @@ def test_sface_in_torch_equals_onnx_runtime(opencv_models, encoder):
 
 
 def test_a_new_gallery_takes_opencv_from_a_folder(opencv_models, tmp_path):
-    with Desk.create(tmp_path / "g.db", opencv_models) as desk:
-        assert desk.pack == "opencv"
+    with Desk.create(tmp_path / "g.db", opencv_models, passphrase=PASSPHRASE) as desk:
+        assert desk.settings.pack == "opencv"
 
 
 def test_a_new_gallery_takes_opencv_from_the_hub(opencv_models, monkeypatch):
@@ -66,7 +67,7 @@ def test_a_hub_that_never_answers_leaves_builtin(monkeypatch):
 def test_a_file_with_the_wrong_digest_is_refused(tmp_path):
     (tmp_path / YUNET.name).write_bytes(b"something else")
     with pytest.raises(ModelError, match="SHA-256"):
-        Desk.create(tmp_path / "g.db", tmp_path)
+        Desk.create(tmp_path / "g.db", tmp_path, passphrase=PASSPHRASE)
 
 
 def test_changing_the_pack_keeps_everybody_and_is_never_undone_by_itself(station, gallery, opencv_models, drawn):
@@ -79,6 +80,16 @@ def test_changing_the_pack_keeps_everybody_and_is_never_undone_by_itself(station
     assert (status, "Cannot fetch" in error) == (2, True)
     assert station("--gallery", gallery, "models", "use", "builtin")[0] == 0
     assert station("--gallery", gallery, "identify", *visit)[0] == 0
+
+
+def test_a_change_of_pack_elsewhere_never_mixes_the_packs(session, opencv_models):
+    with Desk(session, opencv_models) as desk, Desk(session, desk.engines) as elsewhere:
+        desk.enroll("new", consent=True, **shots(CAST[2], "face"))
+        before = desk.capture("face", CAST[2].photograph(Trait.FACE, 9))
+        elsewhere.admin.change(pack="opencv")
+        assert desk.verify("new", face=before).matched
+        assert desk.person("new").model == desk.engines["opencv"].matcher.digest
+        assert desk.enroll("new", consent=True, **shots(CAST[2], "face")).samples == {Trait.FACE: 1}
 
 
 def test_damaged_weights_are_refused(tmp_path):

@@ -43,6 +43,7 @@ def test_landmarks_land_on_a_drawn_face(encoder):
 @pytest.mark.parametrize("place", [(150, 140), (500, 130), (140, 350), (490, 340)])
 @pytest.mark.parametrize("scale", [1, 0.5])
 def test_an_eye_is_found_anywhere_in_either_size_of_frame(desk, place, scale):
+    desk.admin.change(policy="any")
     frame = warp(
         EYE, similarity((320, 240), tuple(np.multiply(place, scale)), scale), (int(640 * scale), int(480 * scale))
     )
@@ -52,12 +53,13 @@ def test_an_eye_is_found_anywhere_in_either_size_of_frame(desk, place, scale):
 
 @pytest.mark.parametrize("angle", [-12, 12])
 def test_a_tilted_eye_matches(desk, angle):
+    desk.admin.change(policy="any")
     assert desk.verify("drawn-01", left=warp(EYE, similarity((320, 240), (320, 240), 1, angle), (640, 480))).matched
 
 
 @pytest.mark.parametrize("size", [(160, 120), (4000, 3000)])
 def test_a_face_matches_at_any_size_of_image(desk, size):
-    desk.use_policy("any")
+    desk.admin.change(policy="any")
     assert desk.verify("drawn-01", face=cv2.resize(FACE, size, interpolation=cv2.INTER_AREA)).matched
 
 

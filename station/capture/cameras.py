@@ -1,88 +1,134 @@
-"""Cameras, and a thread that keeps one's latest frame."""
+"""Cameras, and the videos and folders that can stand in for them."""
 
-import threading
+import itertools
 import time
-from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import cv2
 import numpy as np
 
 from station.arrays import Image
+from station.capture import devices
+from station.capture.images import images_in, read_image
 from station.errors import CaptureError
+from station.language import tr
+
+DEVICE, VIDEO, FOLDER = "device", "video", "folder"
+RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080), (2592, 1944), (3840, 2160))
+PIXEL_FORMATS = ("MJPG", "YUYV", "GREY")
+ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_FOLDER_RATE = 10
 
 
 class Camera(Protocol):
     def read(self) -> Image:
-        """Wait for the next frame. Raises CaptureError when there will be none."""
+        """Wait for the next frame. Raises a StationError when there will be none."""
 
     def close(self) -> None: ...
 
 
-class VideoCamera:
-    """A camera by its number, or a video file played once at its own speed."""
+@dataclass(frozen=True)
+class CameraChoice:
+    """`place` is a device's id or a path. Zero and empty leave the camera's own settings.
 
-    def __init__(self, source: int | str) -> None:
-        self._capture = cv2.VideoCapture(source)
+    `rotation` is clockwise and turns the data; `mirrored` turns only the preview.
+    """
+
+    kind: str
+    place: str
+    name: str
+    width: int = 0
+    height: int = 0
+    pixel_format: str = ""
+    rotation: int = 0
+    mirrored: bool = True
+
+
+def open_camera(choice: CameraChoice) -> Camera:
+    if choice.kind == DEVICE:
+        return DeviceCamera(choice)
+    return VideoCamera(Path(choice.place)) if choice.kind == VIDEO else FolderCamera(Path(choice.place))
+
+
+def upright(frame: Image, rotation: int) -> Image:
+    return cv2.rotate(frame, ROTATIONS[rotation]) if rotation else frame
+
+
+class DeviceCamera:
+    def __init__(self, choice: CameraChoice) -> None:
+        device = next((one for one in devices.list_devices() if one.id == choice.place), None)
+        if device is None:
+            raise CaptureError(tr("The camera is not connected. Plug it in, or choose another."))
+        self._capture = cv2.VideoCapture(device.index, devices.BACKEND)
         if not self._capture.isOpened():
-            raise CaptureError("The camera cannot be opened. Check that it is plugged in and not in use.")
-        self._pause = 1 / (self._capture.get(cv2.CAP_PROP_FPS) or 25) if isinstance(source, str) else 0
+            raise CaptureError(tr("The camera is busy. Close the program that is using it."))
+        # The format decides which sizes there are, so it is set first.
+        if choice.pixel_format:
+            self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*choice.pixel_format))
+        if choice.width:
+            self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, choice.width)
+            self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, choice.height)
 
     def read(self) -> Image:
-        time.sleep(self._pause)
         delivered, frame = self._capture.read()
         if not delivered:
-            raise CaptureError("The camera has stopped. Check its cable, and choose it again.")
+            raise CaptureError(tr("The camera has stopped, or another program has it. Check its cable."))
+        return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
+
+    def close(self) -> None:
+        self._capture.release()
+
+
+class Pace:
+    """Keeps a stand-in to a camera's rate, however long its frames take to make."""
+
+    def __init__(self, rate: float) -> None:
+        self._interval, self._due = 1 / rate, time.monotonic()
+
+    def wait(self) -> None:
+        self._due = max(self._due + self._interval, time.monotonic() - self._interval)
+        time.sleep(max(0, self._due - time.monotonic()))
+
+
+class VideoCamera:
+    """Plays a video at its own speed, over and over."""
+
+    def __init__(self, path: Path) -> None:
+        self._unplayable = CaptureError(tr("{path} cannot be played. Choose another video.", path=path))
+        # OpenCV would take other text for an address on a network.
+        if not path.is_file():
+            raise self._unplayable
+        self._capture = cv2.VideoCapture(str(path.resolve()))
+        self._pace = Pace(float(np.clip(self._capture.get(cv2.CAP_PROP_FPS) or 25, 2, 60)))
+
+    def read(self) -> Image:
+        delivered, frame = self._capture.read()
+        if not delivered:
+            self._capture.set(cv2.CAP_PROP_POS_FRAMES, 0)
+            delivered, frame = self._capture.read()
+        if not delivered:
+            raise self._unplayable
+        self._pace.wait()
         return cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
 
     def close(self) -> None:
         self._capture.release()
 
 
-class Feed:
-    """Opens and reads a camera on a thread of its own, since either can block."""
+class FolderCamera:
+    """Shows a folder's images in turn, over and over."""
 
-    def __init__(self, opener: Callable[[], Camera]) -> None:
-        self.latest: Image | None = None
-        self.fault: str | None = None
-        self._count = 0
-        self._changed = threading.Condition()
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(opener,), name="camera", daemon=True)
-        self._thread.start()
+    def __init__(self, folder: Path) -> None:
+        paths = images_in(folder)
+        if len(paths) < 2:
+            raise CaptureError(tr("{path} needs two images or more to stand in for a camera.", path=folder))
+        self._paths, self._pace = itertools.cycle(paths), Pace(_FOLDER_RATE)
 
-    def fresh(self, timeout: float = 3) -> Image:
-        """A frame taken after this call, so that an earlier visitor's frame never stands in for this one's."""
-        with self._changed:
-            # The next frame may have been exposed already; the one after it cannot have been.
-            wanted = self._count + 2
-            arrived = self._changed.wait_for(lambda: self.fault is not None or self._count >= wanted, timeout)
-            if self.fault or not arrived or self.latest is None:
-                raise CaptureError(self.fault or "The camera gives no new picture. Check its cable.")
-            return self.latest
+    def read(self) -> Image:
+        self._pace.wait()
+        return read_image(next(self._paths))
 
-    def stop(self) -> None:
-        self._stopping.set()
-        self._thread.join(timeout=2)
-
-    def _run(self, opener: Callable[[], Camera]) -> None:
-        try:
-            camera = opener()
-            try:
-                while not self._stopping.is_set():
-                    self._offer(camera.read())
-            finally:
-                camera.close()
-        except CaptureError as error:
-            with self._changed:
-                self.latest, self.fault = None, str(error)
-                self._changed.notify_all()
-
-    def _offer(self, frame: Image) -> None:
-        # A live sensor never gives the same frame twice; an unplugged camera's driver may do so for ever.
-        if self.latest is not None and np.array_equal(frame, self.latest):
-            self._stopping.wait(0.02)
-            return
-        with self._changed:
-            self.latest, self._count = frame, self._count + 1
-            self._changed.notify_all()
+    def close(self) -> None:
+        """There is no device to release."""

@@ -1,18 +1,23 @@
 """Image files to upright 8-bit pixels."""
 
 import io
+import struct
 import warnings
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from PIL import ImageOps
+from PIL import ImageFile, ImageOps
 
 from station.arrays import Image
 from station.errors import InputError
+from station.language import tr
 
 MAX_PIXELS = 64_000_000
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "JPEG2000", "PPM")
+# By these a folder's images are told from its other files. A file that is named is read whatever its ending.
+SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".jp2", ".pgm", ".ppm", ".heic", ".heif")
+_HEIC_STARTS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftyphevc", b"ftypmsf1")
 
 
 def as_image(source: object) -> Image:
@@ -32,28 +37,73 @@ def as_image(source: object) -> Image:
 
 def read_image(path: Path) -> Image:
     """Grey or RGB pixels, turned as the file's EXIF orientation says. The content decides the format."""
-    too_large = f"{path} has more than {MAX_PIXELS // 1_000_000} megapixels. Save a smaller copy."
+    too_large = tr("{path} has more than {most} megapixels. Save a smaller copy.", path=path, most=MAX_PIXELS // 10**6)
     try:
-        with warnings.catch_warnings(action="ignore"), PIL.Image.open(path, formats=FORMATS) as picture:
+        with warnings.catch_warnings(action="ignore"), _opened(path) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise InputError(too_large)
+            if picture.format == "PNG":
+                # This finds a cut or a damaged byte without the seconds that unpacking a large file takes.
+                with _opened(path) as copy:
+                    copy.verify()
+            if picture.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in picture.tile):
+                return _deep_colour(path)
             ImageOps.exif_transpose(picture, in_place=True)
-            return _eight_bits(picture)
+            if picture.mode.startswith(("I", "F")):
+                return _eight_bits(np.asarray(picture))
+            return np.array(picture.convert("L" if picture.mode in ("1", "L", "LA") else "RGB"))
     except PIL.Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except PIL.UnidentifiedImageError as error:
-        raise InputError(f"{path} is not an image. Give a JPEG, PNG, BMP, TIFF, WebP or JPEG 2000 file.") from error
-    except (OSError, ValueError, SyntaxError) as error:
-        cause = getattr(error, "strerror", None) or "the file is damaged or cut short"
-        raise InputError(f"Cannot read {path}: {cause}. Check the file and its path.") from error
+        raise InputError(
+            tr("{path} is not an image. Give a JPEG, PNG, BMP, TIFF, WebP, JPEG 2000 or HEIC file.", path=path)
+        ) from error
+    except (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error) as error:
+        cause = getattr(error, "strerror", None) or tr("the file is damaged or cut short")
+        raise InputError(
+            tr("Cannot read {path}: {cause}. Check the file and its path.", path=path, cause=cause)
+        ) from error
 
 
-def _eight_bits(picture: PIL.Image.Image) -> Image:
-    if picture.mode.startswith(("I", "F")):
-        # Cameras put 10 or 12 bits in 16-bit files, so the range comes from the values.
-        values = np.asarray(picture).clip(0).astype(np.uint32)
-        return (values >> max(0, int(values.max()).bit_length() - 8)).astype(np.uint8)
-    return np.array(picture.convert("L" if picture.mode in ("1", "L", "LA") else "RGB"))
+def _opened(path: Path) -> ImageFile.ImageFile:
+    with path.open("rb") as file:
+        heic = file.read(12)[4:] in _HEIC_STARTS
+    if not heic:
+        return PIL.Image.open(path, formats=FORMATS)
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        raise InputError(
+            tr(
+                "{path} is a HEIC image. Save it as JPEG, or install the station's heic extra: pip install '.[heic]'",
+                path=path,
+            )
+        ) from None
+    register_heif_opener()
+    return PIL.Image.open(path, formats=["HEIF"])
+
+
+def _deep_colour(path: Path) -> Image:
+    """Pillow keeps only the high byte of 16-bit colour, which leaves next to nothing of 10- or 12-bit values."""
+    import cv2
+
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    values = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if values is None:
+        raise ValueError(path)
+    return cv2.cvtColor(_eight_bits(values), cv2.COLOR_BGR2RGB)
+
+
+def _eight_bits(values: Image) -> Image:
+    """Cameras put 10 or 12 bits in 16-bit files, so the range comes from the values."""
+    whole = values if values.dtype.kind == "u" else values.clip(0).astype(np.uint32)
+    return (whole >> max(0, int(whole.max()).bit_length() - 8)).astype(np.uint8)
+
+
+def images_in(folder: Path) -> list[Path]:
+    """Also those of its subfolders, in order of name, without hidden files."""
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
+    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 
 def to_png(image: Image) -> bytes:

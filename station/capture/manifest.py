@@ -1,4 +1,4 @@
-"""Manifests: tables with a row for each sample, and the columns person, face, left, right and optionally name."""
+"""Manifests: tables with a row for each sample, and the columns person, face, left, right (or frame) and name."""
 
 import csv
 import io
@@ -10,16 +10,19 @@ from station.text import tidied
 from station.traits import Trait
 
 MAX_BYTES = 200_000_000
-_COLUMNS = ("person", "name", *Trait)
+_COLUMNS = ("person", "name", "frame", *Trait)
 _HEADER_WITHIN = 20
 
 
 @dataclass(frozen=True)
 class Row:
+    """If `frame` is set, every trait's image is the same frame, which has yet to be split."""
+
     line: int
     person: str
     name: str
     images: dict[Trait, Path]
+    frame: bool = False
 
 
 def read_manifest(path: Path) -> list[Row]:
@@ -59,7 +62,7 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     for index, line in enumerate(lines[:_HEADER_WITHIN]):
         for delimiter in ",;\t|":
             names = _names(next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []))
-            if "person" in names and any(trait in names for trait in Trait):
+            if "person" in names and any(column in names for column in ("frame", *Trait)):
                 if twice := [column for column in _COLUMNS if names.count(column) > 1]:
                     raise InputError(f"{path}, line {index + 1}: the column {twice[0]} is there twice. Keep one.")
                 return index, delimiter, names
@@ -73,7 +76,10 @@ def _row(path: Path, line: int, header: list[str], cells: list[str]) -> Row:
     person = tidied(values.get("person", ""))
     if not person:
         raise InputError(f"{path}, line {line}: the person is missing. Fill it in on every row.")
-    images = {trait: path.parent / values[trait].replace("\\", "/") for trait in Trait if values.get(trait)}
+    if (frame := values.get("frame")) and any(map(values.get, Trait)):
+        raise InputError(f"{path}, line {line}: the row has a frame and other images. Give each a row of its own.")
+    named = {trait: frame or values.get(trait) for trait in Trait}
+    images = {trait: path.parent / name.replace("\\", "/") for trait, name in named.items() if name}
     if not images:
         raise InputError(f"{path}, line {line}: the row names no image. Add one, or delete the row.")
-    return Row(line, person, tidied(values.get("name", "")), images)
+    return Row(line, person, tidied(values.get("name", "")), images, bool(frame))

@@ -1,13 +1,14 @@
 """The `station` command: a thin shell over the desk. Heavy imports wait inside the commands that need them."""
 
+import os
 import sys
 import traceback
 from pathlib import Path
 
 import click
 
-from station.cli import demo, evaluate, people, setup, visits
-from station.cli.context import REFUSED, Context, start_window
+from station.cli import access, demo, evaluate, people, safekeeping, setup, visits
+from station.cli.context import PASSPHRASE, REFUSED, Context, start_window
 from station.errors import StationError
 
 
@@ -26,30 +27,46 @@ from station.errors import StationError
     show_envvar=True,
     help="A folder whose weight files are used before the shipped and the downloaded ones.",
 )
+@click.option(
+    "--account", envvar="STATION_ACCOUNT", show_envvar=True, help="Who signs in, if not the first administrator."
+)
 @click.version_option(package_name="station")
 @click.pass_context
-def station(invocation: click.Context, gallery: Path | None, models: Path | None) -> None:
+def station(invocation: click.Context, gallery: Path | None, models: Path | None, account: str | None) -> None:
     """Enroll and verify people by face and iris. With no command, open the window.
 
     Exit status: 0 done or match, 1 no match, 2 refused.
     """
-    invocation.obj = context = Context(gallery and gallery.expanduser(), models and models.expanduser())
+    invocation.obj = context = Context(gallery, models and models.expanduser(), account)
     if invocation.invoked_subcommand is None:
-        start_window().show_window(lambda progress: context.desk(create=True, progress=progress))
+        launch = start_window()
+        launch.run(launch.open_window(gallery, context.models, account, os.environ.get(PASSPHRASE)))
 
 
 for command in (
     demo.demo,
     setup.init,
     setup.models,
-    setup.policy,
+    setup.settings,
+    setup.doctor,
+    access.accounts,
+    access.passphrase,
+    access.recover,
+    safekeeping.backup,
+    safekeeping.restore,
+    safekeeping.audit,
     people.enroll,
     people.import_,
     people.list_,
+    people.rename,
+    people.renew,
+    people.export,
     people.erase,
     visits.verify,
     visits.identify,
     visits.log,
+    visits.lift,
+    visits.admit,
     evaluate.evaluate,
 ):
     station.add_command(command)
@@ -57,6 +74,8 @@ for command in (
 
 def main(arguments: list[str] | None = None) -> None:
     """Every failure ends with status 2, because 1 would be read as "no match"."""
+    # Torch's threads otherwise spin while they wait, which is many times slower when the cores are shared.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         sys.exit(station.main(arguments, "station", standalone_mode=False) or 0)
     except click.UsageError as error:

@@ -1,26 +1,30 @@
-"""What the commands share: the global options, progress bars and output."""
+"""What the commands share: the global options, signing in, progress bars and output."""
 
 from __future__ import annotations
 
 import json
+import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 import click
 
-from station.errors import StationError
-from station.progress import Item, Progress
+from station.errors import AccessError, StationError
+from station.progress import Item
 
 if TYPE_CHECKING:
     from station.desk import Desk
 
 NO_MATCH, REFUSED = 1, 2
+PASSPHRASE = "STATION_PASSPHRASE"
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+id_argument = click.argument("person_id", metavar="ID")
 
 
 def progress_bar(items: Sequence[Item], description: str, /) -> Iterable[Item]:
@@ -30,34 +34,72 @@ def progress_bar(items: Sequence[Item], description: str, /) -> Iterable[Item]:
     return track(items, description, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
+def secret(prompt: str, variable: str, twice: bool = False) -> str:
+    """Never from an option, which other users could read in the list of processes."""
+    if value := os.environ.get(variable):
+        return value
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise AccessError(f"{prompt} is needed. Set {variable}, or run this in a terminal.")
+    return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+
+
+def new_passphrase() -> str:
+    return secret("A new passphrase", "STATION_NEW_PASSPHRASE", twice=True)
+
+
 @dataclass(frozen=True)
 class Context:
     gallery: Path | None
     models: Path | None
+    account: str | None
+
+    @cached_property
+    def path(self) -> Path:
+        from station.gallery.store import located
+
+        return located(self.gallery)
 
     @property
     def has_gallery(self) -> bool:
-        from station.desk import default_gallery
-        from station.gallery.store import exists
+        from station.gallery.database import exists
 
-        return exists(self.gallery or default_gallery())
+        return exists(self.path)
 
-    def desk(self, create: bool = False, progress: Progress = progress_bar) -> Desk:
+    @property
+    def pack(self) -> str | None:
+        """The gallery's face pack, if that can be had without asking."""
+        if not (os.environ.get(PASSPHRASE) and self.has_gallery):
+            return None
+        with self.desk() as desk:
+            return desk.settings.pack
+
+    def desk(self, create: bool = False) -> Desk:
         from station.desk import Desk
+        from station.gallery.store import require
 
         if create and not self.has_gallery:
-            return self.new_desk(progress=progress)
-        return Desk.open(self.gallery, self.models, progress)
+            return self.new_desk(to_errors=True)
+        require(self.path)
+        passphrase = secret("The passphrase", PASSPHRASE)
+        return Desk.open(self.path, self.models, passphrase=passphrase, account=self.account, progress=progress_bar)
 
-    def new_desk(self, pack: str | None = None, progress: Progress = progress_bar) -> Desk:
+    def new_desk(self, pack: str | None = None, to_errors: bool = False) -> Desk:
         from station.desk import Desk
+        from station.gallery.store import require_none
 
-        desk = Desk.create(self.gallery, self.models, pack, progress)
-        other = "builtin" if desk.pack == "opencv" else "opencv"
+        require_none(self.path)
+        passphrase = secret("A passphrase for the new gallery", PASSPHRASE, twice=True)
+        desk = Desk.create(
+            self.path, self.models, passphrase=passphrase, account=self.account, pack=pack, progress=progress_bar
+        )
+        other = "builtin" if desk.settings.pack == "opencv" else "opencv"
         why = " The more accurate opencv pack could not be fetched." if not pack and other == "opencv" else ""
         click.echo(
-            f"Created {desk.gallery.path} with the {desk.pack} face pack.{why} To change: station models use {other}",
-            err=True,
+            f"Created {self.path} with the {desk.settings.pack} face pack.{why} To change: station models use {other}\n"
+            f"The first administrator is {desk.account.name}.\n"
+            f"Recovery key: {desk.recovery_key}\n"
+            "It is shown only now, and opens the gallery without a passphrase. Keep it away from this computer.",
+            err=to_errors,
         )
         return desk
 
@@ -71,10 +113,20 @@ def echo_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)))
 
 
+def echo_records(records: Sequence[Mapping[str, object]], columns: Sequence[str], as_json: bool) -> None:
+    if as_json:
+        echo_json(records)
+        return
+    rows = [[record[column] for column in columns] for record in records]
+    echo_table(
+        columns, [[f"{cell:.3f}" if isinstance(cell, float) else str(cell or "") for cell in row] for row in rows]
+    )
+
+
 def start_window() -> ModuleType:
     """The window's module, or a plain message if Qt's system libraries are missing."""
     try:
-        from station.gui import app
+        from station.gui import launch
     except ImportError as error:
         raise StationError(f"Qt cannot load ({error}). Install its system libraries, as the README says.") from error
-    return app
+    return launch

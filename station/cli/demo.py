@@ -26,21 +26,21 @@ def demo(context: Context, folder: Path | None) -> None:
         _export(folder)
         return
     from station import demo as script
-    from station.synthetic.people import CAST
+    from station.engine import Engines
 
     window = start_window()
     with tempfile.TemporaryDirectory(prefix="station-demo-") as scratch:
-        opener = script.opener(Path(scratch) / "gallery.db", context.models)
+        gallery, engines = Path(scratch) / "gallery.db", Engines(context.models)
         if window.has_display():
-            window.show_window(opener, CAST)
+            window.run(window.open_demo(gallery, engines))
             return
         click.echo("There is no display, so the demo runs here. All these people are drawn.")
-        with opener(progress_bar) as desk:
+        with script.make_gallery(gallery, engines, progress_bar) as desk:
             for person in desk.people():
                 click.echo(f"Enrolled {person.id} ({person.name}): {person.summary}.")
             for story, outcome in script.visits(desk):
                 click.echo(f"{story}\n    {outcome}")
-        window.picture_of_demo(opener, CAST, PICTURE)
+        window.picture_of_demo(desk.gallery.session, engines, PICTURE)
     click.echo(f"Saved a picture of the window: {PICTURE.resolve()}")
 
 

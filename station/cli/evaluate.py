@@ -38,10 +38,7 @@ def evaluate(
     from station.evaluation import report as reports
 
     files = ModelFiles(context.models)
-    if not pack and context.has_gallery:
-        with context.desk() as desk:
-            pack = desk.pack
-    setup = Setup(files, pack or files.default_pack(), progress_bar)
+    setup = Setup(files, pack or context.pack or files.default_pack(), progress_bar)
     report, distances = reports.evaluate(manifest, setup, traits, matcher)
     if scores:
         np.save(scores, distances, allow_pickle=False)

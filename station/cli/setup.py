@@ -1,8 +1,12 @@
-"""Commands that set a gallery up."""
+"""Commands that set a gallery up and check it."""
+
+from dataclasses import asdict
+from pathlib import Path
 
 import click
 
-from station.cli.context import Context
+from station.cli.context import FILE, Context, echo_json, json_option
+from station.errors import InputError, StationError
 from station.model_files import PACKS, ModelFiles
 from station.policy import Policy
 
@@ -11,7 +15,7 @@ from station.policy import Policy
 @click.option("--pack", type=click.Choice(PACKS), help="The face pack. By default opencv, if it can be fetched.")
 @click.pass_obj
 def init(context: Context, pack: str | None) -> None:
-    """Create a new gallery."""
+    """Create a new gallery and its first administrator."""
     context.new_desk(pack).close()
 
 
@@ -22,10 +26,7 @@ def models(invocation: click.Context) -> None:
     if invocation.invoked_subcommand:
         return
     context: Context = invocation.obj
-    files, in_use = ModelFiles(context.models), None
-    if context.has_gallery:
-        with context.desk() as desk:
-            in_use = desk.pack
+    files, in_use = ModelFiles(context.models), context.pack
     for pack in PACKS:
         state = "ready" if files.at_hand(pack) else f"not at hand; `station models use {pack}` fetches it"
         click.echo(f"{pack:8} {'in use, ' if pack == in_use else ''}{state}")
@@ -37,16 +38,51 @@ def models(invocation: click.Context) -> None:
 def use(context: Context, pack: str) -> None:
     """Fetch a face pack if need be, change to it, and re-encode everybody."""
     with context.desk() if context.has_gallery else context.new_desk(pack) as desk:
-        desk.use_pack(pack)
+        desk.admin.change(pack=pack)
+        desk.refresh()
     click.echo(f"The gallery uses the {pack} face pack.")
 
 
 @click.command()
-@click.argument("rule", type=click.Choice([rule.value for rule in Policy]), required=False)
+@click.option("--policy", type=click.Choice([rule.value for rule in Policy]), help="Which traits a visitor presents.")
+@click.option("--fmr", type=float, help="The false match rate that an attempt aims at, such as 1e-5.")
+@click.option("--consent-days", type=int, help="How long a new consent lasts.")
+@click.option("--consent-text", type=FILE, help="A UTF-8 file with the text that people consent to.")
+@click.option("--idle-minutes", type=int, help="After how long without use the window locks.")
+@json_option
 @click.pass_obj
-def policy(context: Context, rule: str | None) -> None:
-    """Show or set which of their traits a visitor must present."""
+def settings(context: Context, /, as_json: bool, consent_text: Path | None, **options: object) -> None:
+    """Show or change the gallery's settings."""
+    changes = {name: value for name, value in options.items() if value is not None}
+    if consent_text:
+        try:
+            changes["consent_text"] = consent_text.read_text(encoding="utf-8-sig").strip()
+        except UnicodeDecodeError:
+            raise InputError(f"{consent_text} is not UTF-8 text. Save it as UTF-8.") from None
     with context.desk() as desk:
-        if rule:
-            desk.use_policy(rule)
-        click.echo(f"{desk.policy}: {desk.policy.meaning}.")
+        current = asdict(desk.admin.change(**changes) if changes else desk.settings)
+    if as_json:
+        echo_json(current)
+        return
+    current["policy"] += f": {current['policy'].meaning}"
+    for name, value in current.items():
+        click.echo(f"{name.replace('_', '-'):14}{value}")
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def doctor(context: Context, as_json: bool) -> None:
+    """Check the models, the device, the cameras, Qt and the gallery."""
+    from station.doctor import FAULT, examine
+    from station.engine import Engines
+
+    checks = []
+    for check in examine(Engines(context.models), context.desk if context.has_gallery else None):
+        checks.append(check)
+        if not as_json:
+            click.echo(f"{check.subject:9}{check.state:7}{check.finding}")
+    if as_json:
+        echo_json([asdict(check) for check in checks])
+    if fault := next((check for check in checks if check.state == FAULT), None):
+        raise StationError(fault.finding)

@@ -1,14 +1,15 @@
 """Commands that decide on a visitor, and the log of their decisions."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, NO_MATCH, Context, echo_json, echo_table, json_option
+from station.cli.context import FILE, NO_MATCH, Context, echo_json, echo_records, id_argument, json_option
+from station.errors import InputError
 from station.traits import Trait
-from station.verdict import Verdict
+
+_reason_option = click.option("--reason", required=True, help="Why, for the audit log.")
 
 
 def _only_one(_context: click.Context, _option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
@@ -18,55 +19,77 @@ def _only_one(_context: click.Context, _option: click.Parameter, paths: tuple[Pa
 
 
 def _visit_options(command: Callable[..., int]) -> Callable[..., int]:
-    for trait in reversed(Trait):
-        hint = f"An image of the visitor's {trait.label}."
-        option = click.option(f"--{trait}", type=FILE, metavar="IMG", multiple=True, callback=_only_one, help=hint)
+    hints = {trait.value: f"An image of the visitor's {trait.label}." for trait in Trait}
+    for name, hint in reversed([*hints.items(), ("frame", "One large image of the face and both eyes.")]):
+        option = click.option(f"--{name}", type=FILE, metavar="IMG", multiple=True, callback=_only_one, help=hint)
         command = option(command)
     return command
 
 
-def _report(verdict: Verdict, as_json: bool) -> int:
+def _visit(context: Context, claimed: str | None, frame: Path | None, images: dict[str, Path], as_json: bool) -> int:
+    if frame and any(images.values()):
+        raise InputError("A visit takes either --frame or an image of each trait. Leave one out.")
+    with context.desk() as desk:
+        given = desk.split(frame) if frame else images
+        verdict = desk.identify(**given) if claimed is None else desk.verify(claimed, **given)
     if as_json:
-        echo_json(asdict(verdict))
+        echo_json(verdict.as_json())
     else:
         click.echo(verdict)
     return 0 if verdict.matched else NO_MATCH
 
 
 @click.command()
-@click.argument("person_id", metavar="ID")
+@id_argument
 @_visit_options
 @json_option
 @click.pass_obj
-def verify(
-    context: Context, person_id: str, face: Path | None, left: Path | None, right: Path | None, as_json: bool
-) -> int:
+def verify(context: Context, /, person_id: str, frame: Path | None, as_json: bool, **images: Path) -> int:
     """Check that a visitor is the person enrolled as ID."""
-    with context.desk() as desk:
-        return _report(desk.verify(person_id, face=face, left=left, right=right), as_json)
+    return _visit(context, person_id, frame, images, as_json)
 
 
 @click.command()
 @_visit_options
 @json_option
 @click.pass_obj
-def identify(context: Context, face: Path | None, left: Path | None, right: Path | None, as_json: bool) -> int:
+def identify(context: Context, /, frame: Path | None, as_json: bool, **images: Path) -> int:
     """Find out who a visitor is, if they are enrolled."""
-    with context.desk() as desk:
-        return _report(desk.identify(face=face, left=left, right=right), as_json)
+    return _visit(context, None, frame, images, as_json)
 
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, help="How many attempts.")
+@click.option("--csv", "file", type=FILE, help="Write every attempt to this file instead.")
 @json_option
 @click.pass_obj
-def log(context: Context, limit: int, as_json: bool) -> None:
+def log(context: Context, limit: int, file: Path | None, as_json: bool) -> None:
     """Show the latest attempts, with their scores."""
     with context.desk() as desk:
-        attempts = desk.attempts(limit)
-    if as_json:
-        echo_json(attempts)
-        return
-    columns = ("at", "kind", "person", "source", "traits", "decision", "distance", "threshold")
-    cells = [[attempt[column] for column in columns] for attempt in attempts]
-    echo_table(columns, [[f"{cell:.3f}" if isinstance(cell, float) else cell or "" for cell in row] for row in cells])
+        if file:
+            click.echo(f"Wrote {desk.admin.export_attempts(file):,} attempts to {file}.")
+        else:
+            columns = ("at", "account", "kind", "person", "source", "traits", "decision", "distance", "threshold")
+            echo_records(desk.attempts(limit), columns, as_json)
+
+
+@click.command()
+@click.argument("person_id", metavar="[ID]", required=False)
+@_reason_option
+@click.pass_obj
+def lift(context: Context, person_id: str | None, reason: str) -> None:
+    """Lift a person's wait or, with no ID, the wait on identification."""
+    with context.desk() as desk:
+        desk.admin.lift_wait(person_id, reason)
+    click.echo("The wait is lifted.")
+
+
+@click.command()
+@id_argument
+@_reason_option
+@click.pass_obj
+def admit(context: Context, person_id: str, reason: str) -> None:
+    """Record that a rejected visitor was let in by hand."""
+    with context.desk() as desk:
+        desk.admin.admit(person_id, reason)
+    click.echo(f"{person_id} is recorded as admitted by hand.")

@@ -6,17 +6,32 @@ import numpy as np
 from station.arrays import Array, Image
 from station.face.align import CROP, alignment, face_size
 from station.geometry import grey, moved
-from station.quality import Limit, Quality
+from station.language import tr
+from station.quality import Limit, Meter, Quality
 
+TWO_FACES = Limit(
+    "rival", tr("Two faces of like size are in view. Show one person at a time."), tr("One person at a time"), most=0.65
+)
 LIMITS = (
-    Limit("rival", "Two faces of like size are in view. Show one person at a time.", most=0.65),
-    Limit("size", "The face is too small. Move closer to the camera.", least=22),
-    Limit("in frame", "Part of the face is outside the picture. Move to the middle.", least=0.9),
-    Limit("brightness", "The face is too dark. Add light.", least=25),
-    Limit("brightness", "The face is overexposed. Lower the light.", most=240),
-    Limit("contrast", "The face has too little contrast. Light it from the front.", least=6),
-    Limit("sharpness", "The face is blurred. Hold still and check the focus.", least=0.06),
-    Limit("turn", "The head is turned too far. Look at the camera.", most=0.75),
+    TWO_FACES,
+    Limit("size", tr("The face is too small. Move closer to the camera."), tr("Come closer"), least=22),
+    Limit(
+        "in frame",
+        tr("Part of the face is outside the picture. Move to the middle."),
+        tr("Move to the middle"),
+        least=0.9,
+    ),
+    Limit("brightness", tr("The face is too dark. Add light."), tr("Too dark: add light"), least=25),
+    Limit("brightness", tr("The face is overexposed. Lower the light."), tr("Too bright: lower the light"), most=240),
+    Limit("contrast", tr("The face has too little contrast. Light it from the front."), tr("Face the light"), least=6),
+    Limit("sharpness", tr("The face is blurred. Hold still and check the focus."), tr("Hold still"), least=0.06),
+    Limit("turn", tr("The head is turned too far. Look at the camera."), tr("Look at the camera"), most=0.75),
+)
+METERS = (
+    Meter("size", tr("Size"), good=60),
+    Meter("contrast", tr("Light"), good=25),
+    Meter("sharpness", tr("Sharpness"), good=0.17),
+    Meter("turn", tr("Pose"), good=0),
 )
 _INNER = np.s_[60:126, 52:108]
 
@@ -39,4 +54,4 @@ def assess(frame: Image, landmarks: Array, crop: Image, rival: float) -> Quality
         "sharpness": float(detail.std() / (inner.std() + 1)),
         "turn": float(abs(points[2, 0] - CROP / 2) / max(1, points[1, 0] - points[0, 0])),
     }
-    return Quality.judged(measures, LIMITS)
+    return Quality.judged(measures, LIMITS, METERS)

@@ -1,5 +1,6 @@
 """The opencv pack: YuNet through OpenCV, and SFace's weights in a torch module, which runs on CUDA too."""
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -22,14 +23,16 @@ class YuNet:
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         weights, nothing = np.fromfile(path, np.uint8), np.empty(0, np.uint8)
         self._net = cv2.FaceDetectorYN.create("onnx", weights, nothing, (320, 320), LEAST_SCORE)
+        self._in_use = threading.Lock()
 
     def __call__(self, frame: Image) -> Array:
         """The landmarks of every face in an RGB frame, N×5×2."""
         # The second size is for a face that fills the frame, the third for a distant one.
         for size in (256, 128, 640):
             view, scale = fitted(frame, size, 32)
-            self._net.setInputSize((view.shape[1], view.shape[0]))
-            _, faces = self._net.detect(cv2.cvtColor(view, cv2.COLOR_RGB2BGR))
+            with self._in_use:
+                self._net.setInputSize((view.shape[1], view.shape[0]))
+                _, faces = self._net.detect(cv2.cvtColor(view, cv2.COLOR_RGB2BGR))
             if faces is not None:
                 return np.asarray(faces[:, 4:14].reshape(-1, 5, 2) / scale)
         return np.empty((0, 5, 2))

@@ -15,21 +15,31 @@ from station.face.assess import assess
 from station.face.detector import Detector, DetectorNet
 from station.face.face_cnn import FaceCNN
 from station.geometry import colour
+from station.language import tr
 from station.model_files import ModelFiles
 from station.quality import Quality
+
+_DARK_FRAME = 25
 
 
 @dataclass(frozen=True)
 class FaceSample:
-    """`crop` is the aligned 160×160 face; `embedding` is 1×128, of unit length."""
+    """`crop` is the aligned 160×160 face; `embedding` is 1×128, of unit length, and comes from `pack`.
+
+    `landmarks` are those of every face in the frame, the subject's first. `origin` is the frame's digest.
+    """
 
     crop: Image
     quality: Quality
     embedding: Array
+    pack: str = ""
+    landmarks: Array | None = None
+    origin: bytes = b""
 
 
 class FaceReader:
     def __init__(self, files: ModelFiles, pack: str) -> None:
+        self.pack = pack
         self.detect: Callable[[Image], Array]
         self._embed: Callable[[Tensor], Tensor]
         if pack == "opencv":
@@ -45,12 +55,16 @@ class FaceReader:
         frame = colour(frame)
         faces = self.detect(frame)
         if not len(faces):
-            raise CaptureError("No face was found. Look at the camera, upright and in good light.")
+            raise CaptureError(
+                tr("No face was found. Look at the camera, upright and in good light."),
+                tr("Too dark: add light") if frame[::8, ::8].mean() < _DARK_FRAME else tr("Look at the camera"),
+            )
         ranks = prominence(faces, frame)
-        subject = faces[ranks.argmax()]
+        faces = faces[np.argsort(-ranks)]
+        subject = faces[0]
         rival = float(np.sort(ranks)[-2] / ranks.max()) if len(faces) > 1 else 0.0
         crop = aligned(frame, subject)
-        return FaceSample(crop, assess(frame, subject, crop, rival), self.embed(crop))
+        return FaceSample(crop, assess(frame, subject, crop, rival), self.embed(crop), self.pack, faces)
 
     @torch.inference_mode()
     def embed(self, crop: Image) -> Array:

@@ -1,1 +1,1 @@
-"""The SQLite file that holds people, crops, templates and attempts."""
+"""The encrypted SQLite file that holds people, attempts and the audit log, and the key file beside it."""

@@ -1,34 +1,62 @@
 """The gallery's format. A released migration is never edited: a change of format is a new one below it."""
 
+from pathlib import Path
+
 from sqlite_utils import Database, Migrations
 
-APPLICATION_ID = 0x5354_4E47
+from station.errors import GalleryError
+from station.language import tr
+
 FORMAT_VERSION = 1
 
 migrations = Migrations("gallery")
 
 
+def check_format(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise GalleryError(
+            tr("{path} comes from a newer release (format {found}). Upgrade the station.", path=path, found=found)
+        )
+
+
 @migrations()
 def format_1(db: Database) -> None:
     for statement in (
-        "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE consent_texts (version TEXT PRIMARY KEY, text TEXT NOT NULL)",
         """CREATE TABLE people (
-            id TEXT PRIMARY KEY, name TEXT NOT NULL, enrolled_at TEXT NOT NULL,
-            consent_at TEXT NOT NULL, consent_text TEXT NOT NULL)""",
+            key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, enrolled_at TEXT NOT NULL,
+            traits TEXT NOT NULL, samples TEXT NOT NULL, exceptions TEXT NOT NULL,
+            consent_version TEXT NOT NULL REFERENCES consent_texts, consent_at TEXT NOT NULL,
+            consent_by TEXT NOT NULL, consent_until TEXT NOT NULL, model TEXT NOT NULL, revision INTEGER NOT NULL,
+            folded_id TEXT NOT NULL, folded_name TEXT NOT NULL, secret BLOB NOT NULL)""",
+        "CREATE INDEX people_by_name ON people (folded_name)",
+        "CREATE INDEX people_by_model ON people (model, traits)",
+        "CREATE INDEX people_by_revision ON people (revision)",
         """CREATE TABLE samples (
-            id INTEGER PRIMARY KEY, person TEXT NOT NULL REFERENCES people(id) ON DELETE CASCADE,
-            trait TEXT NOT NULL, added_at TEXT NOT NULL, circles TEXT, mask BLOB, crop BLOB NOT NULL)""",
-        "CREATE INDEX samples_of_person ON samples (person, trait)",
+            id INTEGER PRIMARY KEY, person INTEGER NOT NULL REFERENCES people, trait TEXT NOT NULL,
+            origin BLOB NOT NULL, circles BLOB NOT NULL, mask BLOB NOT NULL, crop BLOB NOT NULL)""",
+        "CREATE INDEX samples_of_person ON samples (person)",
         """CREATE TABLE templates (
-            person TEXT NOT NULL REFERENCES people(id) ON DELETE CASCADE,
-            traits TEXT NOT NULL, model TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (person, traits))""",
-        "CREATE INDEX templates_of_model ON templates (model, person, traits)",
+            traits TEXT NOT NULL, person INTEGER NOT NULL REFERENCES people, data BLOB NOT NULL,
+            PRIMARY KEY (traits, person)) WITHOUT ROWID""",
+        "CREATE INDEX templates_of_person ON templates (person)",
         """CREATE TABLE attempts (
-            id INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, source TEXT NOT NULL,
-            person TEXT REFERENCES people(id) ON DELETE CASCADE, traits TEXT NOT NULL, decision TEXT NOT NULL,
-            distance REAL, threshold REAL, face_distance REAL, eyes_distance REAL, reason TEXT, model TEXT NOT NULL)""",
+            id INTEGER PRIMARY KEY, at TEXT NOT NULL, account TEXT NOT NULL, kind TEXT NOT NULL, source TEXT NOT NULL,
+            person INTEGER REFERENCES people, traits TEXT NOT NULL, decision TEXT NOT NULL, tries INTEGER NOT NULL,
+            distance REAL, threshold REAL, face_distance REAL, eyes_distance REAL, needed_fmr REAL, reason TEXT,
+            model TEXT)""",
         "CREATE INDEX attempts_of_person ON attempts (person)",
-        f"PRAGMA application_id = {APPLICATION_ID}",
+        "CREATE INDEX attempts_by_time ON attempts (at)",
+        "CREATE TABLE waits (person INTEGER PRIMARY KEY, failures INTEGER NOT NULL, until TEXT NOT NULL)",
+        "CREATE TABLE erased (person INTEGER PRIMARY KEY)",
+        """CREATE TABLE audit (
+            id INTEGER PRIMARY KEY, at TEXT NOT NULL, account TEXT NOT NULL, action TEXT NOT NULL, person INTEGER,
+            detail TEXT NOT NULL, note_hash TEXT, mac BLOB NOT NULL)""",
+        "CREATE INDEX audit_of_person ON audit (person)",
+        """CREATE TABLE notes (
+            entry INTEGER PRIMARY KEY REFERENCES audit, person INTEGER, salt BLOB NOT NULL, text TEXT NOT NULL)""",
+        "CREATE TABLE audit_key (key BLOB NOT NULL)",
         "PRAGMA user_version = 1",
     ):
         db.execute(statement)

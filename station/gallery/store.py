@@ -1,181 +1,192 @@
-"""Reading and writing one gallery file."""
+"""A gallery that is open to one account: creating it, signing in, and what an account may do."""
 
-import os
-import sqlite3
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict
-from datetime import UTC, datetime
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from sqlite_utils import Database
+import platformdirs
 
-from station.errors import GalleryError, InputError
-from station.gallery.records import Person, StoredSample
-from station.gallery.schema import APPLICATION_ID, FORMAT_VERSION, migrations
-from station.traits import Subset, Trait, from_key, key
+from station import clock
+from station.errors import AccessError, DamageError, GalleryError
+from station.gallery.attempts import Attempts
+from station.gallery.audit import Audit
+from station.gallery.crypto import Secrets, new_recovery_key
+from station.gallery.database import Database, exists
+from station.gallery.keyring import Account, Keyring, Role, Slot, key_file, unlock
+from station.gallery.people import People
+from station.gallery.records import clean_account
+from station.gallery.settings import Settings
+from station.language import tr
 
-LOCK_SECONDS = 30
+FIRST_ACCOUNT = "admin"
+
+
+@dataclass(frozen=True)
+class Session:
+    """A sign-in. It ends when its slot leaves the key file: with the account, or with the passphrase."""
+
+    path: Path
+    secrets: Secrets
+    slot: Slot
+
+    def require_administrator(self) -> None:
+        if not self.secrets.audit:
+            raise AccessError(tr("Only an administrator may do this. Sign in as one."))
 
 
 class Gallery:
-    """Use each instance from one thread. Other processes may have the same file open."""
+    """Use each instance from one thread. Another thread opens its own from the same `session`."""
 
-    def __init__(self, path: Path, new_settings: Mapping[str, str] | None = None) -> None:
-        """Open a gallery and bring its format up to date; with `new_settings`, create it if there is none."""
-        self.path = path
-        if new_settings is None and not exists(path):
-            raise self._absent()
-        with self._explained():
-            if not exists(path):
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-                path.chmod(0o600)
-            self._db = Database(sqlite3.connect(path, timeout=LOCK_SECONDS), execute_plugins=False)
-            try:
-                self._prepare(new_settings or {})
-            except BaseException:
-                self.close()
-                raise
-
-    def _prepare(self, new_settings: Mapping[str, str]) -> None:
-        self._db.execute("PRAGMA foreign_keys = ON")
-        # Erased rows are overwritten. The default journal is kept because a write-ahead log would hold old pages.
-        self._db.execute("PRAGMA secure_delete = ON")
-        with self.transaction(write=False):
-            owner, version = self._rows("SELECT * FROM pragma_application_id, pragma_user_version")[0]
-            if owner != APPLICATION_ID and self._db.table_names():
-                raise GalleryError(f"{self.path} is another program's database. Name a gallery with --gallery.")
-        if version > FORMAT_VERSION:
-            raise GalleryError(f"{self.path} comes from a newer release (format {version}). Upgrade the station.")
-        if not version and not new_settings:
-            raise self._absent()
-        if version < FORMAT_VERSION:
-            with self.transaction():
-                migrations.apply(self._db)
-                for name, value in new_settings.items():
-                    self._db.execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", [name, value])
-
-    def _absent(self) -> GalleryError:
-        return GalleryError(f"There is no gallery at {self.path}. Run `station init`, or name one with --gallery.")
+    def __init__(self, session: Session) -> None:
+        self.session, self.path = session, session.path
+        self._keyring: tuple[object, Keyring] | None = None
+        require(self.path)
+        self.db = Database(self.path, session.secrets)
+        self.people, self.attempts, self.audit = People(self.db), Attempts(self.db), Audit(self.db)
+        try:
+            if not self.db.version:
+                raise _absent(self.path)
+            _ = self.account
+            self.db.migrate()
+            self._finish_erasures()
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
-        self._db.close()
+        self.db.close()
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.read(self.db)
+
+    @property
+    def keyring(self) -> Keyring:
+        """As the key file is now, whoever changed it."""
+        path = key_file(self.path)
+        state = path.exists() and ((found := path.stat()).st_ino, found.st_mtime_ns, found.st_size)
+        if self._keyring is None or self._keyring[0] != state:
+            self._keyring = state, Keyring.read(path, self.session.secrets)
+        return self._keyring[1]
 
     @contextmanager
-    def transaction(self, write: bool = True) -> Iterator[None]:
-        """All or nothing. A writer takes the lock first, so that what it reads still holds when it writes."""
-        if self._db.conn.in_transaction:
-            yield
-            return
-        with self._explained():
-            self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            try:
-                yield
-                self._db.commit()
-            finally:
-                self._db.rollback()
+    def changing_keyring(self) -> Iterator[Keyring]:
+        """The gallery's write lock guards the key file too."""
+        with self.db.transaction():
+            keyring = Keyring.read(key_file(self.path), self.session.secrets)
+            yield keyring
+            self._keyring = None
+            keyring.write(key_file(self.path), self.session.secrets)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    @property
+    def account(self) -> Account:
+        for account, slot in self.keyring.slots.items():
+            if slot == self.session.slot:
+                return account
+        raise AccessError(tr("This account was removed, or its passphrase was changed. Sign in again."))
+
+    def require_administrator(self) -> None:
+        _ = self.account
+        self.session.require_administrator()
+
+    def record(self, action: str, person: int | None = None, detail: str = "", note: str = "") -> None:
+        """Add to the audit log. Every change does, in its own transaction, so none outlives its account."""
+        self.audit.add(self.account.name, action, person, detail, note)
+
+    def erase(self, keys: Sequence[int], detail: str = "") -> None:
+        with self.db.rewriting("people", "notes"), self.changing_keyring() as keyring:
+            for person in keys:
+                if self.db.value("SELECT 1 FROM people WHERE key = ?", person):
+                    self.record("erase", person, detail)
+                for table in ("samples", "templates", "attempts", "waits"):
+                    self.db.run(f"DELETE FROM {table} WHERE person = ?", person)
+                self.db.run("DELETE FROM people WHERE key = ?", person)
+                self.db.run("INSERT OR IGNORE INTO erased VALUES (?)", person)
+            self.db.run("DELETE FROM notes WHERE person IN erased")
+            keyring.erased = sorted({*keyring.erased, *self.erased})
+
+    @property
+    def erased(self) -> set[int]:
+        return {person for (person,) in self.db.run("SELECT person FROM erased")}
+
+    def _finish_erasures(self) -> None:
+        """The key file knows of more erasures than the gallery after a crash, or if an older copy was put back."""
+        if pending := set(self.keyring.erased) - self.erased:
+            self.erase(sorted(pending), "listed as erased in the key file")
+
+
+def located(gallery: Path | str | None) -> Path:
+    """Links are followed, so that the key file is found beside the real file."""
+    return Path(gallery or default_gallery()).expanduser().resolve()
+
+
+def default_gallery() -> Path:
+    return platformdirs.user_data_path("station", appauthor=False) / "gallery.db"
+
+
+def require(path: Path) -> None:
+    if not exists(path):
+        raise _absent(path)
+
+
+def require_none(path: Path) -> None:
+    if exists(path):
+        raise GalleryError(tr("{path} exists already. Use it as it is, or name a new file.", path=path))
+
+
+def sign_in(path: Path, account: str | None, passphrase: str) -> Session:
+    """With no account named, it is the first administrator's."""
+    require(path)
+    return Session(path, *unlock(key_file(path), account, passphrase))
+
+
+def create(path: Path, account: str | None, passphrase: str, settings: Settings) -> tuple[Session, str]:
+    """A new gallery's first session, and its recovery key, which is stored nowhere."""
+    require_none(path)
+    recovery_key, first = new_recovery_key(), Account(clean_account(account or FIRST_ACCOUNT), Role.ADMINISTRATOR)
+    secrets = Secrets.from_recovery_key(recovery_key)
+    slot = Slot.made(first, passphrase, secrets)
+    with closing(Database(path, secrets)) as db, db.transaction():
+        db.migrate()
+        settings.write(db)
+        audit = Audit(db)
+        audit.start(secrets.audit)
+        audit.add(first.name, "create gallery")
+        # A key file without its gallery may be the only way into one that was moved.
+        set_aside(key_file(path))
+        Keyring({first: slot}, []).write(key_file(path), secrets)
+    return Session(path, secrets, slot), recovery_key
+
+
+def recover(path: Path, recovery_key: str, account: str | None, passphrase: str) -> Session:
+    """Give an administrator, old or new, this passphrase. A key file that is lost or damaged is made anew."""
+    require(path)
+    secrets = Secrets.from_recovery_key(recovery_key)
+    try:
+        db = Database(path, secrets)
+    except DamageError:
+        raise AccessError(tr("The recovery key does not open {path}. Check each group.", path=path)) from None
+    with closing(db), db.transaction():
         try:
-            yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise GalleryError(
-                f"Cannot use the gallery {self.path}: {cause}. Check the path, its permissions and the free space."
-            ) from error
-
-    def _rows(self, sql: str, *values: object) -> list[Any]:
-        with self._explained():
-            return self._db.execute(sql, values).fetchall()
-
-    def setting(self, name: str) -> str:
-        return str(self._rows("SELECT value FROM settings WHERE key = ?", name)[0][0])
-
-    def change_setting(self, name: str, value: str) -> None:
-        self._rows("REPLACE INTO settings VALUES (?, ?)", name, value)
-
-    def people(self) -> list[Person]:
-        return self._people("")
-
-    def find(self, person_id: str) -> Person | None:
-        return next(iter(self._people("WHERE people.id = ?", person_id)), None)
-
-    def person(self, person_id: str) -> Person:
-        if person := self.find(person_id):
-            return person
-        raise InputError(f"Nobody is enrolled as {person_id!r}. Check the id against the list of people.")
-
-    def _people(self, where: str, *values: str) -> list[Person]:
-        people: dict[str, Person] = {}
-        for person_id, name, enrolled_at, trait, count in self._rows(
-            "SELECT people.id, name, enrolled_at, trait, count(*) FROM people JOIN samples ON person = people.id "
-            f"{where} GROUP BY people.id, trait ORDER BY people.id, trait",
-            *values,
-        ):
-            people.setdefault(person_id, Person(person_id, name, enrolled_at, {})).samples[Trait(trait)] = count
-        return list(people.values())
-
-    def add(self, person_id: str, name: str, consent_text: str, samples: Sequence[StoredSample]) -> None:
-        """Add a person, or more samples to one. An empty name leaves the stored one."""
-        now = _now()
-        with self.transaction():
-            self._db.execute(
-                "INSERT INTO people VALUES (:id, :name, :now, :now, :consent) ON CONFLICT (id) DO UPDATE "
-                "SET name = iif(:name = '', name, :name), consent_at = :now, consent_text = :consent",
-                {"id": person_id, "name": name, "now": now, "consent": consent_text},
-            )
-            rows = [asdict(sample) | {"person": person_id, "added_at": now} for sample in samples]
-            self._db.table("samples").insert_all(rows)
-
-    def samples(self, person_id: str) -> list[StoredSample]:
-        rows = self._rows("SELECT trait, crop, circles, mask FROM samples WHERE person = ? ORDER BY id", person_id)
-        return [StoredSample(Trait(trait), *rest) for trait, *rest in rows]
-
-    def erase(self, person_id: str) -> None:
-        """Remove a person with their samples, templates and attempts."""
-        with self.transaction():
-            self._db.table("people").delete(self.person(person_id).id)
-
-    def replace_templates(self, person_id: str, model: str, templates: Mapping[Subset, bytes]) -> None:
-        with self.transaction():
-            self._db.execute("DELETE FROM templates WHERE person = ?", [person_id])
-            self._db.table("templates").insert_all(
-                {"person": person_id, "traits": key(subset), "model": model, "data": data}
-                for subset, data in templates.items()
-            )
-
-    def templates(self, model: str, person_id: str | None = None) -> dict[str, dict[Subset, bytes]]:
-        """The templates that `model` made, of one person or of everybody."""
-        one, values = ("AND person = ?", [person_id]) if person_id else ("", [])
-        found: dict[str, dict[Subset, bytes]] = defaultdict(dict)
-        sql = f"SELECT person, traits, data FROM templates WHERE model = ? {one}"
-        for person, traits, data in self._rows(sql, model, *values):
-            found[person][from_key(traits)] = data
-        return dict(found)
-
-    def outdated(self, model: str) -> list[str]:
-        """The people whose templates another model made."""
-        sql = "SELECT DISTINCT person FROM templates WHERE model < ? OR model > ?"
-        return [person for (person,) in self._rows(sql, model, model)]
-
-    def log_attempt(self, **columns: object) -> None:
-        with self.transaction():
-            self._db.table("attempts").insert({"at": _now(), **columns})
-
-    def attempts(self, limit: int) -> list[dict[str, Any]]:
-        """The latest first."""
-        with self._explained():
-            return list(self._db.table("attempts").rows_where(order_by="id DESC", limit=limit))
+            keyring, lost = Keyring.read(key_file(path), secrets), False
+        except DamageError:
+            keyring, lost = Keyring({}, [person for (person,) in db.run("SELECT person FROM erased")]), True
+        name = clean_account(account or next((one.name for one in keyring.slots), FIRST_ACCOUNT))
+        administrator = Account((keyring.named(name) or Account(name, Role.OPERATOR)).name, Role.ADMINISTRATOR)
+        keyring.slots.pop(Account(administrator.name, Role.OPERATOR), None)
+        keyring.slots[administrator] = slot = Slot.made(administrator, passphrase, secrets)
+        Audit(db).add(administrator.name, "use recovery key")
+        if lost:
+            set_aside(key_file(path))
+        keyring.write(key_file(path), secrets)
+    return Session(path, secrets, slot)
 
 
-def exists(path: Path) -> bool:
-    """An empty file is what an interrupted creation leaves, so it counts as no gallery."""
-    return path.is_file() and path.stat().st_size > 0
+def set_aside(path: Path) -> Path | None:
+    """Rename a file, if there is one, out of the way."""
+    return path.rename(f"{path}.old-{clock.now():%Y%m%d-%H%M%S-%f}") if path.exists() else None
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def _absent(path: Path) -> GalleryError:
+    return GalleryError(tr("There is no gallery at {path}. Run `station init`, or name one with --gallery.", path=path))

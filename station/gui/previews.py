@@ -1,39 +1,44 @@
-"""What the operator sees of a sample. This imports the models, so only the worker thread imports it."""
+"""What the operator sees of a sample. This imports the models, so only worker threads import it."""
 
 import cv2
 import numpy as np
 
 from station.arrays import Array, Image
+from station.desk import Desk
 from station.encoder import Sample
 from station.face.align import TEMPLATE
+from station.gallery.records import Person
 from station.geometry import colour
+from station.gui.taken import Taken
 from station.iris.reader import EyeSample
+from station.live import boundaries, lids
+from station.stored import from_stored
+from station.traits import Trait
 
 _USABLE, _MASKED, _BOUNDARY = (70, 220, 130), (200, 60, 60), (255, 200, 60)
 
 
-def pictures(sample: Sample) -> tuple[Image, Image | None]:
-    """The aligned face or the outlined eye; and for an eye, its strip with the masked parts tinted."""
+def taken(sample: Sample, source: str = "") -> Taken:
+    """With the aligned face or the outlined eye; and for an eye, its strip with the masked parts tinted."""
     picture = colour(sample.crop).copy()
     if not isinstance(sample, EyeSample):
         for x, y in TEMPLATE:
-            _circle(picture, x, y, 1.5, _USABLE)
-        return picture, None
-    lids = cv2.findContours(sample.outline.usable.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-    for edge in (sample.outline.pupil, sample.outline.limbus):
-        _circle(picture, edge.x, edge.y, edge.radius, _BOUNDARY)
-    cv2.drawContours(picture, lids, -1, _USABLE, 1, cv2.LINE_AA)
+            cv2.circle(picture, (round(16 * x), round(16 * y)), 20, _USABLE, cv2.FILLED, cv2.LINE_AA, 4)
+        return Taken(sample, source, picture, None)
+    _draw(picture, boundaries(sample), _BOUNDARY)
+    _draw(picture, lids(sample), _USABLE)
     strip = colour(sample.strip.pixels)
     strip[~sample.strip.mask] = strip[~sample.strip.mask] // 2 + np.array(_MASKED, np.uint8) // 2
-    return picture, strip
+    return Taken(sample, source, picture, strip)
 
 
-def caption(sample: Sample) -> str:
-    measures = sample.quality.measures
-    if isinstance(sample, EyeSample):
-        return f"{measures['usable area']:.0%} of the iris usable, {2 * measures['radius']:.0f} pixels across."
-    return f"{measures['size']:.0f} pixels between the eyes."
+def enrolled(desk: Desk, person: Person) -> dict[Trait, Image]:
+    """The first stored crop of each trait."""
+    first = {stored.trait: stored for stored in reversed(desk.gallery.people.samples(person.key))}
+    crops = {trait: from_stored(first[trait]).crop for trait in sorted(first)}
+    # The outermost margin of a face crop is often beyond its frame.
+    return {trait: crop[14:-14, 14:-14] if trait is Trait.FACE else crop for trait, crop in crops.items()}
 
 
-def _circle(picture: Array, x: float, y: float, radius: float, shade: tuple[int, int, int]) -> None:
-    cv2.circle(picture, (round(16 * x), round(16 * y)), round(16 * radius), shade, 1, cv2.LINE_AA, 4)
+def _draw(picture: Image, lines: list[Array], shade: tuple[int, int, int]) -> None:
+    cv2.polylines(picture, [(16 * line).round().astype(np.int32) for line in lines], True, shade, 1, cv2.LINE_AA, 4)

@@ -1,147 +1,165 @@
-"""The main window: three capture panels, the forms, the outcome and the ROC."""
+"""The main window: locked behind the gate, or open on the workspace."""
 
-from collections.abc import Callable
+from __future__ import annotations
 
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QPushButton, QTabWidget, QVBoxLayout, QWidget
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from station import assets
-from station.desk import Desk
-from station.gallery.records import Person
-from station.gui.feeds import Cameras, Feeds
-from station.gui.forms import EnrollForm, VerifyForm
-from station.gui.outcome import Outcome
-from station.gui.roc import RocPlot
-from station.gui.trait_panel import TraitPanel
-from station.gui.widgets import plain_label
-from station.gui.worker import DeskOpener, Worker
-from station.mdhnd.calibration import Calibration
-from station.progress import Item
-from station.traits import Trait
-from station.verdict import Verdict
+from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QPaintEvent, QWindow
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
+
+from station.capture.cameras import open_camera
+from station.engine import Engines
+from station.errors import StationError
+from station.gallery.store import Session
+from station.gui import theme
+from station.gui.gate import Gate
+from station.gui.parts.basics import column, holder
+from station.gui.preferences import Preferences
+from station.gui.rig import Opener
+from station.gui.shell import Shell
+from station.gui.smoothness import Collector, warm_up
+from station.gui.status_bar import StatusBar
+from station.language import tr
+
+if TYPE_CHECKING:
+    from station.gui.workspace import Workspace
+
+MINUTE_MILLISECONDS = 60_000
+_ACTIVITY = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
 
 
 class Window(QMainWindow):
-    def __init__(self, open_desk: DeskOpener, cameras: Cameras) -> None:
+    # Signed in, with the models loaded.
+    ready = Signal()
+
+    def __init__(
+        self,
+        path: Path,
+        engines: Engines,
+        preferences: Preferences,
+        account: str | None = None,
+        opener: Opener = open_camera,
+    ) -> None:
         super().__init__()
+        self._collector = Collector(self)
         self.setWindowTitle("station")
-        self.setStyleSheet((assets.RESOURCES / "style.qss").read_text(encoding="utf-8"))
-        self.resize(1280, 690)
-        self.worker, self._feeds = Worker(open_desk, self), Feeds(cameras)
-        self.panels = {trait: TraitPanel(trait, self.worker, self._feeds) for trait in Trait}
-        self.verify_form, self.enroll_form, self.tabs = VerifyForm(), EnrollForm(), QTabWidget()
-        self.outcome, self.roc, self.clear_button = Outcome(), RocPlot(), QPushButton("Clear samples")
-        self._gallery_label = plain_label()
-        self._spent = False
-        self._lay_out()
+        theme.apply(self, preferences.theme)
+        self.shell = Shell(engines, preferences, self, opener)
+        self.gate, self.status, self._stack = Gate(self.shell, path, account), StatusBar(self.shell), QStackedWidget()
+        self._workspace: Workspace | None = None
+        self._painted = self.is_ready = False
+        self.locks = True
+        self._stack.addWidget(self.gate)
+        self.frame = column((self._stack, 1), spacing=0)
+        self.setCentralWidget(holder(self.frame))
+        self.setStatusBar(self.status)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
 
-        self.tabs.currentChanged.connect(self._change_job)
-        self.clear_button.clicked.connect(self._start_afresh)
-        self.verify_form.verify_button.clicked.connect(lambda: self._decide(self.verify_form.person.currentText()))
-        self.verify_form.identify_button.clicked.connect(lambda: self._decide(None))
-        self.enroll_form.enroll_button.clicked.connect(self._enroll)
-        for panel in self.panels.values():
-            panel.started.connect(self._begin_capture)
-        self.worker.busy_changed.connect(self._show_busy)
-        self.worker.progressed.connect(self.statusBar().showMessage)
+        self._idle = QTimer(self, singleShot=True)
+        self._idle.timeout.connect(lambda: self.lock(tr("The window locked because it was idle.")))
+        self.gate.opened.connect(self.enter)
+        self.shell.signed_out.connect(self.lock)
+        self.shell.changed.connect(self._set_idle_limit)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusWindowChanged.connect(self._watch_for_activity)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
-        self.outcome.say("Loading…")
-        self.worker.submit(_load_models, self._loaded, self.outcome.show_refusal)
+    @property
+    def workspace(self) -> Workspace:
+        """Built after the first painting, as the plots take a while to import."""
+        if self._workspace is None:
+            from station.gui.workspace import Workspace
 
-    def _lay_out(self) -> None:
-        self.tabs.addTab(self.verify_form, "&Verify")
-        self.tabs.addTab(self.enroll_form, "&Enroll")
-        side = QWidget()
-        side.setFixedWidth(400)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.tabs, self.clear_button, self.outcome):
-            column.addWidget(widget)
-        column.addWidget(self.roc, 1)
-        self.setCentralWidget(page := QWidget())
-        row = QHBoxLayout(page)
-        for panel in self.panels.values():
-            row.addWidget(panel, 1)
-        row.addWidget(side)
-        self._gallery_label.setWordWrap(False)
-        self.statusBar().addPermanentWidget(self._gallery_label)
+            self._workspace = Workspace(self.shell)
+            self._stack.addWidget(self._workspace)
+            self._workspace.lock_wanted.connect(self.lock)
+            self._workspace.settings.theme_chosen.connect(self.use_theme)
+            self._workspace.resize(self._stack.size())
+            self._workspace.grab()
+            self._workspace.rehearse()
+        return self._workspace
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._painted:
+            self._painted = True
+            self._watch_for_activity(self.windowHandle())
+            QTimer.singleShot(0, self, self._prepare)
+
+    def _prepare(self) -> None:
+        """Which pack the gallery has is not known before sign-in, but this is the likely one."""
+        engines = self.shell.engines
+        if not self.shell.state:
+            self.shell.front.call(lambda: warm_up(engines["opencv" if engines.files.at_hand("opencv") else "builtin"]))
+        _ = self.workspace
+
+    def enter(self, session: Session) -> None:
+        def entered() -> None:
+            self.gate.wipe()
+            self._stack.setCurrentWidget(self.workspace)
+            self.workspace.open(self.workspace.verify)
+            self.shell.front.submit(lambda desk: warm_up(desk.engine), self._warmed)
+
+        def failed(error: StationError) -> None:
+            self.shell.use(None)
+            self.gate.reset(error)
+
+        self.shell.enter(session, entered, failed)
+
+    def _warmed(self, _: None) -> None:
+        self._collector.settle()
+        self.is_ready = True
+        self.ready.emit()
+
+    def lock(self, reason: str = "") -> None:
+        """Close the gallery and the cameras, and take everything about people off the screen."""
+        if not self.shell.state:
+            return
+        self._idle.stop()
+        self.is_ready = False
+        while popup := QApplication.activePopupWidget():
+            popup.hide()
+        for dialog in self.findChildren(QDialog):
+            dialog.done(QDialog.DialogCode.Rejected)
+        self.workspace.forget()
+        self.shell.leave()
+        self.status.say()
+        self.status.show_state()
+        self._stack.setCurrentWidget(self.gate)
+        self.gate.reset(reason)
+
+    def use_theme(self, choice: str) -> None:
+        self.shell.preferences.theme = choice
+        theme.apply(self, choice)
+        if self._workspace:
+            self._workspace.thresholds.redraw()
+
+    def _follow_system(self) -> None:
+        if self.shell.preferences.theme == theme.SYSTEM:
+            QTimer.singleShot(0, self, lambda: self.use_theme(self.shell.preferences.theme))
+
+    def _set_idle_limit(self) -> None:
+        limit = self.shell.state.settings.idle_minutes * MINUTE_MILLISECONDS if self.shell.state else 0
+        if self.locks and limit and not (self._idle.isActive() and self._idle.interval() == limit):
+            self._idle.start(limit)
+
+    def _watch_for_activity(self, window: QWindow | None) -> None:
+        """Input passes through a native window first, so this filter sees far fewer events than one on every widget."""
+        if window:
+            window.installEventFilter(self)
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if event.type() in _ACTIVITY and self._idle.isActive():
+            self._idle.start()
+        return False
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.worker.stop()
-        self._feeds.close()
+        self._idle.stop()
+        if self._workspace:
+            self._workspace.current.leave()
+        self.shell.close()
+        self._collector.stop()
         super().closeEvent(event)
-
-    def _loaded(self, calibration: Calibration) -> None:
-        self.roc.use(calibration)
-        self.outcome.say("Ready")
-        self._list_people()
-
-    def _list_people(self) -> None:
-        def show(found: tuple[list[Person], str]) -> None:
-            people, pack = found
-            self.verify_form.offer([person.id for person in people])
-            self._gallery_label.setText(f"{len(people):,} enrolled  ·  {pack} face pack")
-
-        self.worker.submit(lambda desk: (desk.people(), desk.pack), show, self.outcome.show_refusal)
-
-    def _show_busy(self, busy: bool) -> None:
-        """A form waits for the captures before it, so that it never acts on half a visit."""
-        forms = (self.verify_form.verify_button, self.verify_form.identify_button, self.enroll_form.enroll_button)
-        for widget in (*forms, self.clear_button, self.tabs.tabBar()):
-            widget.setEnabled(not busy)
-
-    def _change_job(self) -> None:
-        for panel in self.panels.values():
-            panel.keeps_several = self.tabs.currentWidget() is self.enroll_form
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        self._spent = False
-        for panel in self.panels.values():
-            panel.clear()
-        self.outcome.say("Ready")
-
-    def _begin_capture(self) -> None:
-        if self._spent:
-            self._start_afresh()
-
-    def _use_up_samples(self) -> None:
-        """The pictures stay beside the outcome, but their samples can never serve the next visitor."""
-        self._spent = True
-        for panel in self.panels.values():
-            panel.captured = []
-
-    def _decide(self, claimed: str | None) -> None:
-        captured = {trait: panel.captured[-1] for trait, panel in self.panels.items() if panel.captured}
-        samples = {trait: one.sample for trait, one in captured.items()}
-        source = "+".join(sorted({one.source for one in captured.values()}))
-        self._submit(lambda desk: desk.decide(claimed, samples, source), self._decided)
-
-    def _decided(self, verdict: Verdict) -> None:
-        self._use_up_samples()
-        self.outcome.show_verdict(verdict)
-        self.roc.mark(verdict.traits, verdict.threshold)
-
-    def _enroll(self) -> None:
-        form = self.enroll_form
-        person_id, name, consent = form.person.text(), form.name.text(), form.consent.isChecked()
-        face, left, right = ([one.sample for one in self.panels[trait].captured] for trait in Trait)
-        self._submit(
-            lambda desk: desk.enroll(person_id, name=name, consent=consent, face=face, left=left, right=right),
-            self._enrolled,
-        )
-
-    def _enrolled(self, person: Person) -> None:
-        self._use_up_samples()
-        self.enroll_form.clear()
-        self.outcome.say("✓ Enrolled", f"{person.id}\nSamples held: {person.summary}.", "good")
-        self._list_people()
-
-    def _submit(self, job: Callable[[Desk], Item], done: Callable[[Item], None]) -> None:
-        self.outcome.say("Working…")
-        self.worker.submit(job, done, self.outcome.show_refusal)
-
-
-def _load_models(desk: Desk) -> Calibration:
-    desk.encoder.load()
-    return desk.matcher.calibration

@@ -4,16 +4,38 @@ import cv2
 import numpy as np
 
 from station.arrays import Array
-from station.iris.locate import LocatedEye
+from station.iris.locate import MIN_DIAMETER, LocatedEye
 from station.iris.strip import HEIGHT, Strip
-from station.quality import Limit, Quality
+from station.language import tr
+from station.quality import Limit, Meter, Quality
 
 LIMITS = (
-    Limit("usable area", "Too little of the iris shows. Open the eye wide and look at the camera.", least=0.4),
-    Limit("dilation", "The pupil is too wide. Add light to the room.", most=0.75),
-    Limit("dilation", "The pupil is too narrow. Dim the light.", least=0.12),
-    Limit("pupil contrast", "The pupil does not stand out from the iris. Use an infrared camera.", least=0.15),
-    Limit("sharpness", "The iris is blurred or too dim. Hold still, and check the focus and the light.", least=0.35),
+    Limit(
+        "usable area",
+        tr("Too little of the iris shows. Open the eye wide and look at the camera."),
+        tr("Open your eyes wider"),
+        least=0.4,
+    ),
+    Limit("dilation", tr("The pupil is too wide. Add light to the room."), tr("Too dark: add light"), most=0.75),
+    Limit("dilation", tr("The pupil is too narrow. Dim the light."), tr("Too bright: lower the light"), least=0.12),
+    Limit(
+        "pupil contrast",
+        tr("The pupil does not stand out from the iris. Use an infrared camera."),
+        tr("Use an infrared camera"),
+        least=0.15,
+    ),
+    Limit(
+        "sharpness",
+        tr("The iris is blurred or too dim. Hold still, and check the focus and the light."),
+        tr("Hold still"),
+        least=0.35,
+    ),
+)
+METERS = (
+    Meter("radius", tr("Size"), good=100, poor=MIN_DIAMETER / 2),
+    Meter("usable area", tr("Openness"), good=0.9),
+    Meter("sharpness", tr("Sharpness"), good=1.5),
+    Meter("pupil contrast", tr("Contrast"), good=0.5),
 )
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 # What white noise of one grey level adds to the measure of sharpness.
@@ -38,7 +60,7 @@ def assess(eye: LocatedEye, strip: Strip) -> Quality:
         "pupil contrast": (iris_level - pupil_level) / (iris_level + pupil_level + 1),
         "sclera contrast": (sclera_level - iris_level) / (sclera_level + iris_level + 1),
     }
-    return Quality.judged(measures, LIMITS)
+    return Quality.judged(measures, LIMITS, METERS)
 
 
 def _level(crop: Array, x: float, y: float, radius: float, angles: Array) -> float:

@@ -12,6 +12,7 @@ from station.iris.iris_cnn import IrisCNN, texture
 from station.iris.locate import locate
 from station.iris.segmenter import Outline, Segmenter, SegmenterNet
 from station.iris.strip import Strip, unwrap
+from station.language import tr
 from station.model_files import ModelFiles
 from station.quality import Quality
 
@@ -21,13 +22,18 @@ LEAST_STRIP = 0.05
 
 @dataclass(frozen=True)
 class EyeSample:
-    """`embedding` is turns×1024: a unit vector for each turn of the eye, upright in the middle."""
+    """`embedding` is turns×1024: a unit vector for each turn of the eye, upright in the middle.
+
+    `to_frame` maps the crop into its frame, and `origin` is the frame's digest.
+    """
 
     crop: Image
     outline: Outline
     strip: Strip
     quality: Quality
     embedding: Array
+    to_frame: Array | None = None
+    origin: bytes = b""
 
 
 class IrisReader:
@@ -39,8 +45,10 @@ class IrisReader:
         eye = locate(self._segmenter, frame)
         strip = unwrap(eye.crop, eye.outline)
         if strip.mask.mean() < LEAST_STRIP:
-            raise CaptureError("The eye is shut or covered. Open it wide and look at the camera.")
-        return EyeSample(eye.crop, eye.outline, strip, assess(eye, strip), self._embed(strip))
+            raise CaptureError(
+                tr("The eye is shut or covered. Open it wide and look at the camera."), tr("Open your eyes wider")
+            )
+        return EyeSample(eye.crop, eye.outline, strip, assess(eye, strip), self._embed(strip), eye.to_frame)
 
     def embed(self, crop: Image, stored: Outline) -> Array:
         """Embed a stored crop. Its stored outline serves if today's segmenter finds none, so no sample is lost."""

@@ -1,7 +1,7 @@
 """Drawn people: their photographs, simulated cameras that show them, and a folder of both for the command line."""
 
 import csv
-import time
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from station.arrays import Image
+from station.capture.cameras import Pace
 from station.capture.images import to_png
 from station.errors import InputError
 from station.synthetic.eyes import DrawnEye, draw_eye
@@ -17,6 +18,7 @@ from station.synthetic.faces import Portrait, draw_face
 from station.traits import Trait
 
 SHOTS = 4
+_FRAMES_A_SECOND, _FRAMES_A_POSE = 12, 5
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,20 @@ ENROLLED = CAST[:5]
 
 
 class SimulatedCamera:
-    """Shows one trait of whoever `visitor` returns."""
+    """Shows the person and the trait that `scene` returns. The pose changes now and then, and the noise always."""
 
-    def __init__(self, trait: Trait, visitor: Callable[[], DrawnPerson]) -> None:
-        self._trait, self._visitor, self._shot = trait, visitor, SHOTS
+    def __init__(self, scene: Callable[[], tuple[DrawnPerson, Trait]]) -> None:
+        self._scene, self._pace = scene, Pace(_FRAMES_A_SECOND)
+        self._random = np.random.default_rng()
+        self._pose: tuple[object, Image] | None = None
+        self._frames = itertools.count(_FRAMES_A_POSE * int(self._random.integers(SHOTS + 1, 10**6)))
 
     def read(self) -> Image:
-        time.sleep(0.25)
-        self._shot += 1
-        return self._visitor().photograph(self._trait, self._shot)
+        self._pace.wait()
+        (person, trait), shot = self._scene(), next(self._frames) // _FRAMES_A_POSE
+        if self._pose is None or self._pose[0] != (person, trait, shot):
+            self._pose = (person, trait, shot), person.photograph(trait, shot)
+        return self._pose[1] ^ self._random.integers(0, 2, self._pose[1].shape, np.uint8)
 
     def close(self) -> None:
         """There is no device to release."""

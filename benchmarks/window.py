@@ -1,0 +1,254 @@
+"""The window's start, preview, stalls, verdict time and memory, on drawn people. Run it under Xvfb, on Linux."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from crowd import PASSPHRASE, fill
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from station.capture.cameras import VIDEO, CameraChoice, Pace, open_camera
+from station.capture.feed import Feed
+from station.demo import enroll_drawn
+from station.desk import Desk
+from station.gui import launch
+from station.gui.pages.enroll import REVIEW
+from station.gui.preferences import Preferences
+from station.gui.window import Window
+from station.synthetic.people import CAST
+from station.traits import Trait
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--pack", default="builtin")
+parser.add_argument("--models", type=Path, help="folder with the opencv pack")
+parser.add_argument("--visits", type=int, default=1000)
+parser.add_argument("--rows", type=int, default=100_000, help="people, and attempts, for the lists")
+arguments = parser.parse_args()
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+# The command itself, which says when its window is first painted and when it is ready.
+START = """
+import time
+from station.gui.window import Window
+prepare = Window._prepare
+def watched(window):
+    print(time.time())
+    window.ready.connect(lambda: (print(time.time()), window.close()))
+    prepare(window)
+Window._prepare = watched
+from station.cli import main
+main()
+"""
+scene = {"person": CAST[0], "eye": Trait.LEFT}
+
+
+def say(label, figure):
+    print(f"{label:58}{figure}", flush=True)
+
+
+def until(condition, seconds=600):
+    end = time.monotonic() + seconds
+    while not condition() and time.monotonic() < end:
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
+def pause(seconds):
+    until(lambda: False, seconds)
+
+
+def settle():
+    until(lambda: not window.shell.front.busy)
+    pause(0.05)
+
+
+@contextmanager
+def stalls(label):
+    """The longest time between two ticks of a 2 ms timer on the GUI thread."""
+    beats.clear()
+    pause(0.01)
+    yield
+    pause(0.05)
+    say(f"longest stall, {label}", f"{1000 * np.diff(beats).max():.0f} ms")
+
+
+@cache
+def photograph(person, trait):
+    image = person.photograph(trait, 9)
+    return (
+        cv2.copyMakeBorder(cv2.resize(image, (960, 720)), 0, 0, 160, 160, cv2.BORDER_REPLICATE)
+        if image.ndim == 3
+        else image
+    )
+
+
+class Simulated:
+    """30 frames a second: 720p for the face, and 640×480 for an eye."""
+
+    def __init__(self, place):
+        self.place, self.pace, self.random = place, Pace(30), np.random.default_rng()
+
+    def read(self):
+        self.pace.wait()
+        frame = photograph(scene["person"], Trait.FACE if self.place == "face" else scene["eye"]).copy()
+        frame[0, :64] = self.random.integers(0, 256, frame[0, :64].shape)
+        return frame
+
+    def close(self):
+        pass
+
+
+def visit(claimed, person):
+    """The seconds from the arrival of the last frame that was used until the verdict is painted."""
+    page, scene["person"] = pages.verify, person
+    page.claim.setText(claimed.id)
+    page.verify()
+    until(lambda: page.banner.tone)
+    window.repaint()
+    assert (page.banner.text == "Match") == (claimed is person), page.detail.text()
+    return time.monotonic() - last_used[0]
+
+
+def resident():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def stamped(feed, reader, pixels, offer=Feed._offer):
+    offer(feed, reader, pixels)
+    arrivals[feed.count % 64, id(feed)] = time.monotonic()
+
+
+def note_last_used():
+    scanner = pages.verify.runner.scanner
+    last_used[0] = arrivals[scanner._seen % 64, id(scanner._feed)]
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = Path(scratch)
+    with Desk.create(folder / "g.db", arguments.models, passphrase=PASSPHRASE, pack=arguments.pack) as desk:
+        for one in CAST[:2]:
+            enroll_drawn(desk, one)
+    command = [sys.executable, "-c", START, "--gallery", folder / "g.db"]
+    command += ["--models", arguments.models] if arguments.models else []
+    environment, starts = os.environ | {"STATION_PASSPHRASE": PASSPHRASE, "XDG_CONFIG_HOME": scratch}, []
+    for _ in range(3):
+        begun = time.time()
+        starts.append([float(line) - begun for line in subprocess.check_output(command, env=environment).split()])
+    for label, seconds in zip(("window up", "signed in and ready"), np.median(starts, axis=0), strict=True):
+        say(f"{label}, median of 3", f"{seconds:.2f} s")
+
+    writer = cv2.VideoWriter(str(folder / "720p.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (1280, 720))
+    for shift in range(60):
+        writer.write(np.roll(photograph(CAST[2], Trait.FACE), shift, axis=1)[..., ::-1].copy())
+    writer.release()
+    for one in CAST[:3]:
+        for trait in Trait:
+            photograph(one, trait)
+    arrivals, last_used, beats, Feed._offer = {}, [0.0], [], stamped
+    launch.application()
+    heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    heart.timeout.connect(lambda: beats.append(time.monotonic()))
+    heart.start()
+    window = Window(
+        folder / "g.db",
+        desk.engines,
+        Preferences(folder / "window.ini"),
+        opener=lambda choice: open_camera(choice) if choice.kind == VIDEO else Simulated(choice.place),
+    )
+    window.locks, rig = False, window.shell.rig
+    rig.choose("face", CameraChoice(VIDEO, str(folder / "720p.avi"), "720p"))
+    rig.choose("iris", CameraChoice("simulated", "iris", "iris"))
+    rig.asked.connect(lambda trait: scene.update(eye=scene["eye"] if trait is Trait.FACE else trait))
+    window.resize(1366, 768)
+    window.show()
+    window.enter(desk.gallery.session)
+    until(lambda: window.is_ready)
+    pages, looks = window.workspace, []
+    pages.verify.runner.scanner.looked.connect(note_last_used)
+    pages.enroll.capture.scanner.looked.connect(lambda: looks.append(1))
+
+    with stalls("opening each page"):
+        for page in (*pages.pages[::-1], pages.enroll):
+            pages.open(page)
+            settle()
+    with stalls("previewing and enrolling"):
+        page, scene["person"] = pages.enroll, CAST[2]
+        page.capture.automatic.setChecked(False)
+        page.person.setText("new")
+        page.consent.click()
+        page.next_button.click()
+        until(lambda: looks)
+        shown, looked = page.capture.live.frames_shown, len(looks)
+        pause(10)
+        say(
+            "preview of a 720p, 30 fps video while the models run",
+            f"{(page.capture.live.frames_shown - shown) / 10:.1f} fps",
+        )
+        say("frames that the models looked at", f"{(len(looks) - looked) / 10:.1f} a second")
+        page.capture.automatic.setChecked(True)
+        until(lambda: page.step == REVIEW and page.review.ready)
+        page.next_button.click()
+        settle()
+
+    rig.choose("face", CameraChoice("simulated", "face", "face"))
+    pages.open(pages.verify)
+    delays, memory = [], []
+    with stalls("the first 100 visits"):
+        delays += [visit(CAST[0], CAST[number % 10 == 9]) for number in range(min(100, arguments.visits))]
+    heart.setInterval(200)
+    for number in range(100, arguments.visits + 1):
+        if number % 100 == 0:
+            beats.clear()
+            memory.append(resident())
+        delays.append(visit(CAST[0], CAST[number % 10 == 9]))
+    heart.setInterval(2)
+    say(
+        "last usable frame to verdict, median and worst",
+        f"{1000 * statistics.median(delays):.0f}, {1000 * max(delays):.0f} ms",
+    )
+    say("memory after each 100 visits", " ".join(f"{size:.0f}" for size in memory) + " MB")
+
+    window.shell.back.submit(lambda desk: fill(desk, arguments.rows, attempts=True))
+    window.shell._timer.stop()
+    until(lambda: not window.shell.back.busy)
+    window.shell._timer.start()
+    window.shell.poll()
+    settle()
+    for page in (pages.people, pages.history):
+        bar, header, waits = page.table.verticalScrollBar(), page.table.horizontalHeader(), []
+        steps = [lambda page=page: pages.open(page)]
+        steps += [lambda share=share, bar=bar: bar.setValue(round(share * bar.maximum())) for share in (0.3, 0.6, 1)]
+        steps += [
+            lambda place=place, header=header: header.setSortIndicator(place, Qt.SortOrder.AscendingOrder)
+            for place in range(1, header.count())
+        ]
+        steps += [lambda text=text, page=page: page.search.setText(text) for text in ("person 4", "77777", "")]
+        with stalls(f"{page.title} with {arguments.rows:,} rows"):
+            for step in steps:
+                begun = time.monotonic()
+                step()
+                pause(0.02)
+                until(lambda: not window.shell.front.busy)
+                waits.append(time.monotonic() - begun)
+        say(
+            "  until a scroll, sort or search shows, median and worst",
+            f"{1000 * statistics.median(waits):.0f}, {1000 * max(waits):.0f} ms",
+        )
+    with stalls("moving the threshold"):
+        pages.open(pages.thresholds)
+        settle()
+        for threshold in np.linspace(0.24, 0.32, 40):
+            pages.thresholds.plots.dragged.emit(threshold)
+            pause(0.02)
+    with stalls("changing the theme"):
+        window.use_theme("dark")
+    window.close()

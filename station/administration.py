@@ -1,0 +1,153 @@
+"""What only an administrator may do. Each method checks the account as it is at that moment."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from station.engine import Engines
+from station.errors import InputError
+from station.files import private_file, write_csv
+from station.gallery import attempts, backup, store
+from station.gallery.attempts import STATION, AttemptFilter
+from station.gallery.keyring import Account, Keyring, Role, Slot, key_file
+from station.gallery.records import Window, clean_account, clean_reason
+from station.gallery.settings import Settings
+from station.gallery.store import Gallery
+from station.language import tr
+from station.progress import Progress
+from station.verdict import ADMITTED
+
+
+class Administration:
+    def __init__(self, gallery: Gallery, engines: Engines, progress: Progress) -> None:
+        self._gallery, self._engines, self._progress = gallery, engines, progress
+
+    @contextmanager
+    def _acting(self) -> Iterator[Gallery]:
+        with self._gallery.db.transaction():
+            self._gallery.require_administrator()
+            yield self._gallery
+
+    def change(self, **changes: Any) -> Settings:
+        """Change settings, all or none. A face pack must load before the gallery takes it."""
+        self._gallery.require_administrator()
+        if (pack := replace(self._gallery.settings, **changes).pack) != self._gallery.settings.pack:
+            self._engines[pack].load()
+        with self._acting() as gallery:
+            old = gallery.settings
+            new = replace(old, **changes)
+            new.write(gallery.db)
+            for name, value in asdict(new).items():
+                if value != getattr(old, name):
+                    shown = new.consent_version if name == "consent_text" else value
+                    gallery.record("change setting", detail=f"{name} = {shown}")
+        return new
+
+    def erase(self, *person_ids: str) -> None:
+        self._gallery.require_administrator()
+        self._gallery.erase([self._gallery.people.get(person_id).key for person_id in person_ids])
+
+    def erase_expired(self) -> list[str]:
+        self._gallery.require_administrator()
+        if expired := self._gallery.people.listed(expired=True):
+            self._gallery.erase([person.key for person in expired], "consent expired")
+        return [person.id for person in expired]
+
+    def lift_wait(self, person_id: str | None, reason: str) -> None:
+        """That of a person or, with no id, that on identification."""
+        with self._acting() as gallery:
+            person = None if person_id is None else gallery.people.get(person_id).key
+            gallery.attempts.forgive(person or STATION)
+            gallery.record("lift wait", person, note=clean_reason(reason))
+
+    def admit(self, person_id: str, reason: str) -> None:
+        """Record that a visitor was let in by hand, and end their wait."""
+        with self._acting() as gallery:
+            person = gallery.people.get(person_id).key
+            gallery.attempts.forgive(person)
+            gallery.record("admit by hand", person, note=clean_reason(reason))
+            entry = {"account": gallery.account.name, "kind": "admit", "person": person, "decision": ADMITTED}
+            gallery.attempts.add(entry | {"source": "", "traits": "", "tries": 0})
+
+    def export_person(self, person_id: str, path: Path | str) -> None:
+        """All that is held on a person, as a ZIP file that is not encrypted."""
+        with self._acting() as gallery:
+            person = gallery.people.get(person_id)
+            target = self.allow_export(path, "person", person.key)
+            record = person.as_json() | {
+                "consent_text": gallery.people.consent_text(person.consent),
+                "attempts": gallery.attempts.listed(AttemptFilter(person=person.key), Window("at")),
+                "audit": gallery.audit.listed(Window("entry"), person.key),
+            }
+            with private_file(target) as file, zipfile.ZipFile(file, "w") as archive:
+                archive.writestr("person.json", json.dumps(record, indent=2, ensure_ascii=False))
+                for number, sample in enumerate(gallery.people.samples(person.key), 1):
+                    archive.writestr(f"{sample.trait}-{number}.png", sample.crop)
+                for subset, template in gallery.people.templates(person.key, person.model).items():
+                    archive.writestr(f"templates/{'-'.join(subset)}.bin", template)
+
+    def export_attempts(self, path: Path | str, wanted: AttemptFilter | None = None) -> int:
+        target = self.allow_export(path, "attempts")
+        rows = self._gallery.attempts.listed(wanted or AttemptFilter(), Window("at"))
+        write_csv(target, attempts.COLUMNS, ([row[name] for name in attempts.COLUMNS] for row in rows))
+        return len(rows)
+
+    def allow_export(self, path: Path | str, what: str, person: int | None = None) -> Path:
+        """Log an export, and make sure that it will not replace a gallery, a backup or a key file."""
+        path = store.located(path)
+        if path.suffix == ".keys" or key_file(path).exists():
+            raise InputError(tr("{path} belongs to a gallery. Choose another file.", path=path))
+        with self._acting() as gallery:
+            gallery.record(f"export {what}", person)
+        return path
+
+    def accounts(self) -> list[Account]:
+        self._gallery.require_administrator()
+        return list(self._gallery.keyring.slots)
+
+    def add_account(self, name: str, passphrase: str, role: Role | str = Role.OPERATOR) -> None:
+        account = Account(clean_account(name), Role(role))
+        with self._acting() as gallery, gallery.changing_keyring() as keyring:
+            if keyring.named(account.name):
+                raise InputError(tr("The account {name!r} exists already. Choose another name.", name=account.name))
+            keyring.slots[account] = Slot.made(account, passphrase, gallery.session.secrets)
+            gallery.record("add account", detail=f"{account.name} ({account.role})")
+
+    def remove_account(self, name: str) -> None:
+        with self._acting() as gallery, gallery.changing_keyring() as keyring:
+            account = self._other(keyring, name)
+            del keyring.slots[account]
+            gallery.record("remove account", detail=account.name)
+
+    def reset_passphrase(self, name: str, passphrase: str) -> None:
+        with self._acting() as gallery, gallery.changing_keyring() as keyring:
+            account = self._other(keyring, name)
+            keyring.slots[account] = Slot.made(account, passphrase, gallery.session.secrets)
+            gallery.record("reset passphrase", detail=account.name)
+
+    def _other(self, keyring: Keyring, name: str) -> Account:
+        """As nobody can remove themselves, there is always an administrator."""
+        if not (account := keyring.named(name)):
+            raise InputError(tr("There is no account {name!r}. Check the list of accounts.", name=name))
+        if account == self._gallery.account:
+            raise InputError(tr("This is your own account. Ask another administrator, or change your passphrase."))
+        return account
+
+    def audit(self, limit: int = 100, offset: int = 0, descending: bool = True) -> list[dict[str, Any]]:
+        self._gallery.require_administrator()
+        return self._gallery.audit.listed(Window("entry", descending, offset, limit))
+
+    def check_audit(self) -> int:
+        """The number of entries, if none was edited or cut off."""
+        self._gallery.require_administrator()
+        return self._gallery.audit.check(self._gallery.session.secrets.audit)
+
+    def back_up(self, path: Path | str) -> int:
+        return backup.back_up(self._gallery, store.located(path))
+
+    def restore(self, path: Path | str) -> backup.Restored:
+        return backup.restore_into(self._gallery, store.located(path), self._progress)

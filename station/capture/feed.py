@@ -1,0 +1,120 @@
+"""A camera's stream of new frames, kept up through its faults on threads of its own."""
+
+import logging
+import threading
+import time
+import zlib
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from station.arrays import Image
+from station.capture.cameras import Camera, upright
+from station.errors import StationError
+from station.language import tr
+
+OPENING_SECONDS = 6.0
+SILENCE_SECONDS = 1.5
+RETRY_SECONDS = 1.0
+# A call into a driver cannot be interrupted, so a thread that hangs in one is left behind, but only so many.
+_MOST_READERS = 3
+# Drivers keep a ring of a few buffers, which some replay for ever once the camera is gone.
+_REMEMBERED = 32
+
+
+@dataclass(frozen=True)
+class Frame:
+    pixels: Image
+    number: int
+
+
+class Feed:
+    """`latest` is None whenever there is a `fault`, so an old frame can never pass for a new one."""
+
+    def __init__(self, opener: Callable[[], Camera], rotation: int = 0, loops: bool = False) -> None:
+        """`loops` is for a stand-in, whose frames do come round again."""
+        self.latest: Frame | None = None
+        self.fault: str | None = None
+        self.count = 0
+        self._opener, self._rotation = opener, rotation
+        self._seen: deque[int] = deque(maxlen=1 if loops else _REMEMBERED)
+        self._brightness = 0.0
+        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._readers: list[threading.Thread] = []
+        self._current: threading.Thread | None = None
+        self._deadline, self._if_late = 0.0, ""
+        self._supervisor = threading.Thread(target=self._supervise, name="camera supervisor", daemon=True)
+        self._supervisor.start()
+
+    def stop(self) -> None:
+        """Returns at once. The camera is released when its current call returns."""
+        with self._lock:
+            self._stopping.set()
+            self._current = self.latest = None
+
+    def join(self, timeout: float = 2) -> bool:
+        """Whether every thread has ended in time."""
+        end = time.monotonic() + timeout
+        self._supervisor.join(timeout)
+        for reader in self._readers:
+            reader.join(max(0, end - time.monotonic()))
+        return not any(thread.is_alive() for thread in (self._supervisor, *self._readers))
+
+    def _supervise(self) -> None:
+        while not self._stopping.is_set():
+            self._readers = [reader for reader in self._readers if reader.is_alive()]
+            if len(self._readers) < _MOST_READERS:
+                reader = threading.Thread(target=self._read, name="camera reader", daemon=True)
+                with self._lock:
+                    self._current = None if self._stopping.is_set() else reader
+                    self._expect(OPENING_SECONDS, tr("The camera does not answer. Unplug it and plug it in again."))
+                reader.start()
+                self._readers.append(reader)
+                while self._current is reader and not self._stopping.wait(0.05):
+                    if time.monotonic() > self._deadline:
+                        self._fail(reader, self._if_late)
+            self._stopping.wait(RETRY_SECONDS)
+
+    def _read(self) -> None:
+        me = threading.current_thread()
+        try:
+            with closing(self._opener()) as camera:
+                while self._current is me:
+                    self._offer(me, camera.read())
+        except StationError as error:
+            self._fail(me, str(error))
+        except Exception as error:  # Drivers raise what they like.
+            logging.getLogger(__name__).warning("A camera failed: %r", error)
+            self._fail(me, tr("The camera has failed. Unplug it and plug it in again."))
+
+    def _offer(self, reader: threading.Thread, pixels: Image) -> None:
+        # An infrared emitter may light only every other frame. Only the change tells: a lit face can be on black.
+        before, self._brightness = self._brightness, float(pixels[::16, ::16].mean())
+        if self._brightness < before / 2:
+            return
+        # A live sensor never gives the same frame twice.
+        if (digest := zlib.crc32(np.ascontiguousarray(pixels).data)) in self._seen:
+            self._if_late = _FROZEN
+            self._stopping.wait(0.01)
+            return
+        self._seen.append(digest)
+        turned = upright(pixels, self._rotation)
+        with self._lock:
+            if self._current is reader:
+                self.count += 1
+                self.latest, self.fault = Frame(turned, self.count), None
+                self._expect(SILENCE_SECONDS, _FROZEN)
+
+    def _expect(self, seconds: float, otherwise: str) -> None:
+        self._deadline, self._if_late = time.monotonic() + seconds, otherwise
+
+    def _fail(self, reader: threading.Thread, fault: str) -> None:
+        with self._lock:
+            if self._current is reader:
+                self._current, self.latest, self.fault = None, None, fault
+
+
+_FROZEN = tr("The camera gives no new picture. Check its cable and its lens cover.")

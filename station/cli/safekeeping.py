@@ -1,0 +1,54 @@
+"""Commands for backups and the audit log."""
+
+import os
+from pathlib import Path
+
+import click
+
+from station.cli.context import FILE, PASSPHRASE, Context, echo_records, json_option, progress_bar, secret
+from station.errors import InputError
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.pass_obj
+def backup(context: Context, file: Path) -> None:
+    """Write an encrypted backup, and read it back."""
+    with context.desk() as desk:
+        people = desk.admin.back_up(file)
+    click.echo(f"Wrote and checked {file} and {file}.keys. Keep the two together. People: {people:,}.")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--yes", is_flag=True, help="Confirm that people's names and samples go back to those in the backup.")
+@click.pass_obj
+def restore(context: Context, file: Path, yes: bool) -> None:
+    """Restore a backup. People who were erased since stay erased."""
+    from station.gallery import backup, store
+
+    if context.has_gallery and not yes:
+        raise InputError("People's names and samples will go back to those in the backup. Confirm it with --yes.")
+    passphrases = secret("The passphrase", PASSPHRASE), os.environ.get("STATION_BACKUP_PASSPHRASE")
+    click.echo(backup.restore(context.path, store.located(file), context.account, *passphrases, progress_bar))
+
+
+@click.group(invoke_without_command=True)
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, help="How many entries.")
+@json_option
+@click.pass_context
+def audit(invocation: click.Context, limit: int, as_json: bool) -> None:
+    """Show or check the log of who did what and when."""
+    from station.gallery.audit import COLUMNS
+
+    if not invocation.invoked_subcommand:
+        with invocation.obj.desk() as desk:
+            echo_records(desk.admin.audit(limit), COLUMNS, as_json)
+
+
+@audit.command()
+@click.pass_obj
+def check(context: Context) -> None:
+    """Find edited or removed entries, and a cut-off end."""
+    with context.desk() as desk:
+        click.echo(f"The audit log is whole: {desk.admin.check_audit():,} entries.")

@@ -1,0 +1,98 @@
+"""The log of attempts, and the waits that failures in a row impose."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from station import clock
+from station.errors import WaitError
+from station.gallery.database import Database, Row
+from station.gallery.people import MATCHES_SEARCH
+from station.gallery.records import Window
+from station.language import tr
+from station.text import folded
+
+# After NIST SP 800-63B: from the fifth failure in a row, a wait that doubles with each further one.
+ALLOWED_FAILURES = 5
+FIRST_WAIT_SECONDS = 30
+LONGEST_WAIT_SECONDS = 3600
+# In the place of a person's key, for failed identifications.
+STATION = 0
+
+_OWN = ("account", "kind", "source", "traits", "decision", "tries", "distance", "threshold")
+_DETAILS = ("face_distance", "eyes_distance", "reason")
+COLUMNS = ("at", "person", "name", *_OWN, *_DETAILS)
+ORDERS = {"at": "at", "person": "people.id", "name": "folded_name"} | {name: f"a.{name}" for name in _OWN}
+_JOINED = "attempts a LEFT JOIN people ON key = a.person"
+
+
+@dataclass(frozen=True)
+class AttemptFilter:
+    """Whatever is left empty lets everything through. Days are local, and both ends count."""
+
+    search: str = ""
+    decision: str = ""
+    source: str = ""
+    first_day: date | None = None
+    last_day: date | None = None
+    person: int | None = None
+
+    def sql(self) -> tuple[str, list[object]]:
+        terms: dict[str, list[object]] = {
+            f"a.person IN (SELECT key FROM people WHERE {MATCHES_SEARCH})": [folded(self.search)] * 2,
+            "decision = ?": [self.decision],
+            "instr(source, ?)": [self.source],
+            "at >= ?": [self.first_day and clock.stamp(datetime.combine(self.first_day, time.min))],
+            "at <= ?": [self.last_day and clock.stamp(datetime.combine(self.last_day, time.max))],
+            "a.person = ?": [self.person],
+        }
+        used = {term: values for term, values in terms.items() if values[0]}
+        return f"WHERE {' AND '.join(used)}" if used else "", [value for each in used.values() for value in each]
+
+
+class Attempts:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, entry: Row) -> None:
+        self._db.insert("attempts", {"at": clock.stamp(), **entry})
+
+    def count(self, wanted: AttemptFilter) -> int:
+        where, values = wanted.sql()
+        return self._db.value(f"SELECT count(*) FROM attempts a {where}", *values)
+
+    def listed(self, wanted: AttemptFilter, window: Window) -> list[dict[str, Any]]:
+        where, values = wanted.sql()
+        own = ", ".join(f"a.{name}" for name in _OWN + _DETAILS)
+        sql = f"SELECT at, people.id AS person, name, {own} FROM {_JOINED} {where} {window.sql(ORDERS, 'a.id')}"
+        return self._db.rows(sql, *values)
+
+    def scored(self, model: str) -> list[tuple[float, float | None, int]]:
+        """For each decision of this model, oldest first: its distance, the rate it needed, and whether it matched."""
+        return self._db.run(
+            "SELECT distance, needed_fmr, decision = 'match' FROM attempts WHERE model = ? AND distance NOT NULL", model
+        )
+
+    def wait(self, subject: int) -> int:
+        """The seconds until this person, or the station, may try again."""
+        until = self._db.value("SELECT until FROM waits WHERE person = ?", subject)
+        return max(0, math.ceil((datetime.fromisoformat(until) - clock.now()).total_seconds())) if until else 0
+
+    def check_wait(self, subject: int) -> None:
+        if seconds := self.wait(subject):
+            raise WaitError(
+                tr(
+                    "Too many failures in a row. Wait {seconds} seconds, or ask an administrator to lift the wait.",
+                    seconds=seconds,
+                )
+            )
+
+    def count_failure(self, subject: int) -> None:
+        failures = 1 + (self._db.value("SELECT failures FROM waits WHERE person = ?", subject) or 0)
+        seconds = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS << max(0, failures - ALLOWED_FAILURES))
+        until = (clock.now() + timedelta(seconds=seconds)).isoformat() if failures >= ALLOWED_FAILURES else ""
+        self._db.run("REPLACE INTO waits VALUES (?, ?, ?)", subject, failures, until)
+
+    def forgive(self, subject: int) -> None:
+        self._db.run("DELETE FROM waits WHERE person = ?", subject)

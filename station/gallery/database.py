@@ -1,0 +1,170 @@
+"""One connection to a SQLCipher file: its key, its transactions, and its errors in plain words."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlcipher3
+import sqlite_utils
+
+from station.errors import DamageError, GalleryError
+from station.gallery.crypto import Secrets, derived
+from station.gallery.schema import FORMAT_VERSION, check_format, migrations
+from station.language import tr
+
+LOCK_SECONDS = 30
+# Large enough that a template fits in its page.
+PAGE_BYTES = 8192
+Row = Mapping[str, Any]
+
+
+def exists(path: Path) -> bool:
+    """An empty file is what an interrupted creation leaves, so it counts as no gallery."""
+    return path.is_file() and path.stat().st_size > 0
+
+
+class Database:
+    """Use each instance from one thread. Other threads and processes may have the same file open."""
+
+    def __init__(self, path: Path, secrets: Secrets) -> None:
+        """Makes an empty private file if there is none."""
+        self.path, self._secrets = path, secrets
+        with self._explained():
+            if not exists(path):
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if not path.exists():
+                    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+                path.chmod(0o600)
+            self._connection = sqlcipher3.connect(str(path), timeout=LOCK_SECONDS, isolation_level=None)
+            try:
+                for pragma in (
+                    "cipher_log_level = NONE",
+                    f'''key = "x'{derived(secrets.data, "pages").hex()}'"''',
+                    "cipher_compatibility = 4",
+                    f"cipher_page_size = {PAGE_BYTES}",
+                    "foreign_keys = ON",
+                    "temp_store = MEMORY",
+                    "cache_size = -65536",
+                    # The default journal is kept, because a write-ahead log would hold on to erased pages.
+                    "secure_delete = ON",
+                    "synchronous = EXTRA",
+                ):
+                    self._connection.execute(f"PRAGMA {pragma}")
+                self._db = sqlite_utils.Database(self._connection, execute_plugins=False)
+                check_format(path, self.version, FORMAT_VERSION)
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @property
+    def version(self) -> int:
+        return self.value("PRAGMA user_version")
+
+    @property
+    def changes(self) -> tuple[int, int]:
+        """Differs after any write, by this connection or another."""
+        return self.value("PRAGMA data_version"), self._connection.total_changes
+
+    def migrate(self) -> None:
+        if self.version < FORMAT_VERSION:
+            with self.transaction():
+                migrations.apply(self._db)
+
+    @contextmanager
+    def transaction(self, write: bool = True) -> Iterator[None]:
+        """All or nothing. A writer takes the lock first, so that what it reads still holds when it writes."""
+        if self._connection.in_transaction:
+            yield
+            return
+        with self._explained():
+            self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield
+                self._connection.commit()
+            finally:
+                self._connection.rollback()
+
+    def run(self, sql: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, if any."""
+        return next((row[0] for row in self.run(sql, *values)), None)
+
+    def rows(self, sql: str, *values: object) -> list[dict[str, Any]]:
+        with self._explained():
+            return list(self._db.query(sql, values))
+
+    def insert(self, table: str, row: Row, verb: str = "INSERT") -> None:
+        self.run(f"{verb} INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", *row.values())
+
+    def update(self, table: str, key: int, row: Row) -> None:
+        self.run(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in row)} WHERE rowid = ?", *row.values(), key)
+
+    @contextmanager
+    def rewriting(self, *tables: str) -> Iterator[None]:
+        """A transaction that ends by writing these tables to fresh pages.
+
+        `secure_delete` overwrites a row where it lies, but not the copies left behind when pages were rebalanced.
+        Emptying a table overwrites all its pages, provided that foreign keys are off.
+        """
+        self.run("PRAGMA foreign_keys = OFF")
+        try:
+            with self.transaction():
+                yield
+                for table in tables:
+                    self.run(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+                    self.run(f"DELETE FROM {table}")
+                    self.run(f"INSERT INTO {table} SELECT * FROM kept")
+                    self.run("DROP TABLE kept")
+        finally:
+            self.run("PRAGMA foreign_keys = ON")
+
+    def check(self) -> None:
+        """Read every page, also the free ones. Raises DamageError for a changed byte or a broken structure."""
+        with self.transaction(write=False):
+            whole = self.run("PRAGMA quick_check") == [("ok",)]
+            if not whole or self.run("PRAGMA cipher_integrity_check") or self.run("PRAGMA foreign_key_check"):
+                raise self.damaged()
+
+    def copy_to(self, path: Path) -> None:
+        """Write a snapshot under the same key, all or nothing, and read it back."""
+        with closing(Database(path, self._secrets)) as copy, self.transaction(write=False):
+            # Reading first takes the lock, with a time limit. The copying itself would wait for ever.
+            self.run("SELECT count(*) FROM settings")
+            with copy._explained():
+                self._connection.backup(copy._connection)
+        with closing(Database(path, self._secrets)) as copy:
+            copy.check()
+
+    def damaged(self) -> DamageError:
+        return DamageError(
+            tr(
+                "{path} is damaged or changed, or does not fit its key file. Run `station restore` with a backup.",
+                path=self.path,
+            )
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlcipher3.DatabaseError, OSError) as error:
+            kind = getattr(error, "sqlite_errorname", "")
+            if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise self.damaged() from error
+            if kind.startswith("SQLITE_BUSY"):
+                raise GalleryError(tr("Another program is keeping the gallery busy. Try again.")) from error
+            raise GalleryError(
+                tr(
+                    "Cannot use {path}: {cause}. Nothing was changed. Check the free space and the permissions.",
+                    path=self.path,
+                    cause=getattr(error, "strerror", None) or error,
+                )
+            ) from error

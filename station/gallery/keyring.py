@@ -1,0 +1,147 @@
+"""The key file: the gallery's keys under each account's passphrase, and the list of erased people.
+
+That list is kept here too, so that it outlives a gallery file that is lost and restored from a backup.
+"""
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+
+from station.errors import AccessError, DamageError, GalleryError, InputError
+from station.files import private_file
+from station.gallery.crypto import KEY_BYTES, Secrets, derived, keyed_hash, sealed, stretched, unsealed
+from station.gallery.schema import check_format
+from station.language import tr
+from station.text import folded
+
+FORMAT = 1
+SHORTEST_PASSPHRASE = 8
+
+
+class Role(StrEnum):
+    OPERATOR = "operator"
+    ADMINISTRATOR = "administrator"
+
+    @property
+    def label(self) -> str:
+        return tr("operator") if self is Role.OPERATOR else tr("administrator")
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    role: Role
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The secrets under one passphrase, in hexadecimal. `tag` finds an account's slot without spelling its name."""
+
+    salt: str
+    tag: str
+    box: str
+
+    @classmethod
+    def made(cls, account: Account, passphrase: str, secrets: Secrets) -> "Slot":
+        check_passphrase(passphrase)
+        salt = os.urandom(16).hex()
+        held = secrets.data + (secrets.audit if account.role is Role.ADMINISTRATOR else b"")
+        return cls(salt, _tag(salt, account.name), sealed(stretched(passphrase, bytes.fromhex(salt)), held).hex())
+
+
+@dataclass
+class Keyring:
+    slots: dict[Account, Slot]
+    erased: list[int]
+
+    @classmethod
+    def read(cls, path: Path, secrets: Secrets) -> "Keyring":
+        slots, box = _parsed(path)
+        try:
+            inner = json.loads(unsealed(derived(secrets.data, "keyring"), box))
+        except InvalidTag:
+            raise DamageError(
+                tr("{path} belongs to another gallery. Put this one's key file back.", path=path)
+            ) from None
+        if inner["slots"] != [asdict(slot) for slot in slots]:
+            raise _damaged(path)
+        accounts = [Account(name, Role(role)) for name, role in inner["accounts"]]
+        return cls(dict(zip(accounts, slots, strict=True)), inner["erased"])
+
+    def write(self, path: Path, secrets: Secrets) -> None:
+        # The oldest administrator comes first, as the account of those who name none.
+        accounts = sorted(self.slots, key=lambda account: account.role is not Role.ADMINISTRATOR)
+        slots = [asdict(self.slots[account]) for account in accounts]
+        inner = {"accounts": [(one.name, one.role) for one in accounts], "slots": slots, "erased": self.erased}
+        box = sealed(derived(secrets.data, "keyring"), json.dumps(inner).encode())
+        body = json.dumps({"format": FORMAT, "slots": slots, "sealed": box.hex()}).encode()
+        with private_file(path) as file:
+            file.write(_checksum(body) + b"\n" + body)
+
+    def named(self, name: str) -> Account | None:
+        return next((account for account in self.slots if folded(account.name) == folded(name)), None)
+
+
+def key_file(gallery: Path) -> Path:
+    return gallery.with_name(gallery.name + ".keys")
+
+
+def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, Slot]:
+    slots, _ = _parsed(path)
+    slot = next((slot for slot in slots if not account or slot.tag == _tag(slot.salt, account)), None)
+    try:
+        if slot:
+            held = unsealed(stretched(passphrase, bytes.fromhex(slot.salt)), bytes.fromhex(slot.box))
+            return Secrets(held[:KEY_BYTES], held[KEY_BYTES:]), slot
+    except InvalidTag:
+        pass
+    raise AccessError(tr("The account or the passphrase is wrong. Try again, or use the recovery key."))
+
+
+def check_passphrase(passphrase: str) -> None:
+    if len(passphrase) < SHORTEST_PASSPHRASE:
+        raise InputError(tr("The passphrase is too short. Use {count} characters or more.", count=SHORTEST_PASSPHRASE))
+
+
+def _parsed(path: Path) -> tuple[list[Slot], bytes]:
+    try:
+        checksum, _, body = path.read_bytes().partition(b"\n")
+    except FileNotFoundError:
+        raise DamageError(
+            tr(
+                "The key file {path} is missing, or this is not a gallery. Put it back, or run `station recover`.",
+                path=path,
+            )
+        ) from None
+    except OSError as error:
+        raise GalleryError(
+            tr("Cannot read {path}: {cause}. Check its permissions.", path=path, cause=error.strerror)
+        ) from error
+    # The checksum only tells damage from a wrong passphrase. The sealed copy of the slots is what guards them.
+    if checksum != _checksum(body):
+        raise _damaged(path)
+    outer = json.loads(body)
+    check_format(path, outer["format"], FORMAT)
+    return [Slot(**slot) for slot in outer["slots"]], bytes.fromhex(outer["sealed"])
+
+
+def _checksum(body: bytes) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode()
+
+
+def _tag(salt: str, name: str) -> str:
+    return keyed_hash(bytes.fromhex(salt), folded(name).encode(errors="surrogatepass")).hex()
+
+
+def _damaged(path: Path) -> DamageError:
+    return DamageError(
+        tr(
+            "The key file {path} is damaged. Put a copy back, or run `station recover` with the recovery key.",
+            path=path,
+        )
+    )

@@ -1,0 +1,60 @@
+"""What an administrator can set for a gallery."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+
+from station import assets
+from station.errors import InputError
+from station.gallery.database import Database
+from station.language import tr
+from station.model_files import PACKS
+from station.policy import Policy
+
+FMR_RANGE = (1e-9, 1e-2)
+CONSENT_DAYS = (1, 3650)
+IDLE_MINUTES = (1, 120)
+MAX_CONSENT_TEXT = 20_000
+
+
+def _shipped_consent_text() -> str:
+    return (assets.RESOURCES / "consent.txt").read_text(encoding="utf-8").strip()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`fmr` is the false match rate that a whole attempt aims at, which gives the threshold."""
+
+    pack: str
+    policy: Policy = Policy.EVERY
+    fmr: float = 1e-4
+    consent_days: int = 730
+    consent_text: str = field(default_factory=_shipped_consent_text)
+    idle_minutes: int = 5
+
+    def __post_init__(self) -> None:
+        for value, choices in ((self.pack, PACKS), (self.policy, tuple(Policy))):
+            if value not in choices:
+                raise InputError(tr("There is no {value!r}. Choose from {all}.", value=value, all=", ".join(choices)))
+        object.__setattr__(self, "policy", Policy(self.policy))
+        for what, amount, (least, most) in (
+            (tr("The false match rate"), self.fmr, FMR_RANGE),
+            (tr("The days of consent"), self.consent_days, CONSENT_DAYS),
+            (tr("The idle minutes"), self.idle_minutes, IDLE_MINUTES),
+            (tr("The length of the consent text"), len(self.consent_text.strip()), (1, MAX_CONSENT_TEXT)),
+        ):
+            if not least <= amount <= most:
+                raise InputError(tr("{what} must be from {least:g} to {most:g}.", what=what, least=least, most=most))
+
+    @property
+    def consent_version(self) -> str:
+        return hashlib.sha256(self.consent_text.encode()).hexdigest()[:12]
+
+    @classmethod
+    def read(cls, db: Database) -> "Settings":
+        return cls(**{name: json.loads(value) for name, value in db.run("SELECT name, value FROM settings")})
+
+    def write(self, db: Database) -> None:
+        for name, value in asdict(self).items():
+            db.run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+        db.run("INSERT OR IGNORE INTO consent_texts VALUES (?, ?)", self.consent_version, self.consent_text)

@@ -1,0 +1,232 @@
+"""What stands before the desk: first-run set-up, the recovery key, signing in, and recovery."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit, QWidget
+
+from station import assets
+from station.desk import Desk
+from station.errors import StationError
+from station.gallery import backup, store
+from station.gallery.database import exists
+from station.gallery.store import FIRST_ACCOUNT, Session
+from station.gui.parts import intake
+from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row
+from station.gui.parts.dialogs import NewPassphrase
+from station.gui.shell import Result, Shell
+from station.language import tr
+
+
+class Form(QFrame):
+    def __init__(
+        self,
+        title: str,
+        text: str,
+        fields: Mapping[str, QWidget],
+        action: tuple[str, Callable[[], None]],
+        others: Mapping[str, Callable[[], None]],
+    ) -> None:
+        super().__init__()
+        self.fields, self.notice = fields, Notice()
+        self.submit_button = button(*action, "primary")
+        self.other_buttons = [button(*other) for other in others.items()]
+        buttons = row(*self.other_buttons, None, self.submit_button)
+        self.setLayout(
+            column(label(title, "title"), label(text, "hint"), form(fields), self.notice, buttons, spacing=14)
+        )
+        for field in fields.values():
+            if isinstance(field, QLineEdit):
+                field.returnPressed.connect(self.submit_button.click)
+
+
+class Gate(QFrame):
+    opened = Signal(object)
+
+    def __init__(self, shell: Shell, path: Path, account: str | None) -> None:
+        super().__init__()
+        self.setObjectName("gate")
+        self._shell, self._path = shell, path
+        self._new: Session | None = None
+        self._backup = Path()
+        self.account, self.passphrase = (
+            line(tr("Account"), tr("The first administrator")),
+            line(tr("Passphrase"), secret=True),
+        )
+        self.account.setText(account or "")
+        self.first_account, self.first_passphrase = line(tr("Administrator")), NewPassphrase()
+        self.first_account.setText(account or FIRST_ACCOUNT)
+        self.key, self.key_kept = label(role="key", wrap=False), QCheckBox(tr("I have written it down and put it away"))
+        self.key.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.typed_key, self.new_passphrase = line(tr("Recovery key")), NewPassphrase()
+        self.recovered_account = line(tr("Administrator"), tr("The first administrator"))
+        self.restorer, self.restorer_passphrase = (
+            line(tr("Administrator"), tr("The first administrator")),
+            line(tr("Passphrase"), secret=True),
+        )
+        self._forms = self._make_forms()
+        logo = QLabel()
+        logo.setPixmap(QIcon(str(assets.RESOURCES / "icon.svg")).pixmap(QSize(52, 52), self.devicePixelRatio()))
+        self._lone = Notice()
+        self._box = card(logo, self._lone, *self._forms, spacing=14, margin=28)
+        self._box.setFixedWidth(600)
+        self.setLayout(column(None, row(None, self._box, None), None))
+        self.key_kept.toggled.connect(self.keep.submit_button.setEnabled)
+        self.reset()
+
+    def _make_forms(self) -> tuple[Form, ...]:
+        restore, back = {tr("Restore a backup…"): self._choose_backup}, {tr("Back"): self.reset}
+        self.set_up = Form(
+            tr("Set up the station"),
+            tr(
+                "This makes an encrypted gallery at {path}, and its first administrator. "
+                "Choose a passphrase of several words.",
+                path=self._path,
+            ),
+            {tr("Administrator"): self.first_account, **self.first_passphrase.fields},
+            (tr("Create the gallery"), self._create),
+            restore,
+        )
+        self.keep = Form(
+            tr("Your recovery key"),
+            tr(
+                "It is shown only now. If every passphrase is forgotten, nothing else opens the gallery; and it lets "
+                "anybody in who has it. Keep it away from this computer."
+            ),
+            {"": holder(column(self.key, self.key_kept, spacing=14))},
+            (tr("Continue"), self._continue),
+            {},
+        )
+        self.sign_in = Form(
+            tr("Sign in"),
+            str(self._path),
+            {tr("Account"): self.account, tr("Passphrase"): self.passphrase},
+            (tr("Sign in"), self._sign_in),
+            {tr("Use the recovery key"): lambda: self._show(self.recover)} | restore,
+        )
+        self.recover: Form = Form(
+            tr("Use the recovery key"),
+            tr("Give an administrator a new passphrase. This is logged."),
+            {
+                tr("Recovery key"): self.typed_key,
+                tr("Administrator"): self.recovered_account,
+                **self.new_passphrase.fields,
+            },
+            (tr("Set the passphrase"), self._recover),
+            back,
+        )
+        self.restore = Form(
+            tr("Restore a backup"),
+            tr("People's names and samples go back to those in the backup. People erased since stay erased."),
+            {tr("Administrator"): self.restorer, tr("Passphrase"): self.restorer_passphrase},
+            (tr("Restore"), self._restore),
+            back,
+        )
+        return self.set_up, self.keep, self.sign_in, self.recover, self.restore
+
+    def reset(self, reason: object = "") -> None:
+        self._new = None
+        self._show(self.sign_in if exists(self._path) else self.set_up)
+        self.current.notice.say(reason)
+
+    def say_only(self, text: object) -> None:
+        """For a window that asks for nothing."""
+        for each in self._forms:
+            each.hide()
+        self._lone.say(text, "")
+
+    def _show(self, chosen: Form) -> None:
+        self.current = chosen
+        self._box.setEnabled(True)
+        self.wipe()
+        for each in self._forms:
+            each.setVisible(each is chosen)
+            each.notice.say()
+        self._focus()
+
+    def _focus(self) -> None:
+        empty = [field for field in self.current.fields.values() if isinstance(field, QLineEdit) and not field.text()]
+        next(iter(empty), self.key_kept if self.current is self.keep else self.current.submit_button).setFocus()
+
+    def wipe(self) -> None:
+        for field in self.findChildren(QLineEdit):
+            if field.echoMode() == QLineEdit.EchoMode.Password or field is self.typed_key:
+                field.setText("")
+        self.key.clear()
+
+    def _run(self, job: Callable[[], Result], done: Callable[[Result], None]) -> None:
+        def failed(error: StationError) -> None:
+            self._box.setEnabled(True)
+            self.current.notice.say(error)
+            self.passphrase.setText("")
+            if self.current is self.sign_in:
+                self.passphrase.setFocus()
+
+        self._box.setEnabled(False)
+        self.current.notice.say(tr("One moment…"), "")
+        self._shell.door.call(job, done, failed)
+
+    def _agreed(self, passphrase: NewPassphrase) -> str | None:
+        try:
+            return passphrase.text()
+        except StationError as error:
+            self.current.notice.say(error)
+            return None
+
+    def _create(self) -> None:
+        account = self.first_account.text()
+        if (passphrase := self._agreed(self.first_passphrase)) is None:
+            return
+
+        def job() -> tuple[Session, str, str]:
+            with Desk.create(self._path, self._shell.engines, passphrase=passphrase, account=account) as desk:
+                return desk.gallery.session, desk.recovery_key or "", desk.settings.pack
+
+        def created(result: tuple[Session, str, str]) -> None:
+            self._show(self.keep)
+            self._new, key, pack = result
+            self.key.setText(key)
+            self.key_kept.setChecked(False)
+            self.keep.submit_button.setEnabled(False)
+            if pack != "opencv":
+                why = tr(
+                    "The more accurate opencv face pack could not be fetched, so the gallery uses builtin. "
+                    "Change it under Settings."
+                )
+                self.keep.notice.say(why, "")
+
+        self._run(job, created)
+
+    def _continue(self) -> None:
+        session, self._new = self._new, None
+        self._box.setEnabled(False)
+        self.opened.emit(session)
+
+    def _sign_in(self) -> None:
+        self.enter_with(self.passphrase.text())
+
+    def enter_with(self, passphrase: str) -> None:
+        account = self.account.text().strip()
+        self._run(lambda: store.sign_in(self._path, account, passphrase), self.opened.emit)
+
+    def _recover(self) -> None:
+        key, account = self.typed_key.text(), self.recovered_account.text().strip()
+        if (passphrase := self._agreed(self.new_passphrase)) is not None:
+            self._run(lambda: store.recover(self._path, key, account, passphrase), self.opened.emit)
+
+    def _choose_backup(self) -> None:
+        if path := intake.choose_file(self, tr("Restore"), tr("Backups (*.db);;All files (*)")):
+            self._backup = path
+            self._show(self.restore)
+            self.restore.notice.say(path, "")
+
+    def _restore(self) -> None:
+        given = self._path, store.located(self._backup), self.restorer.text().strip(), self.restorer_passphrase.text()
+
+        def restored(outcome: backup.Restored) -> None:
+            self.reset()
+            self.current.notice.say(outcome, "good")
+
+        self._run(lambda: backup.restore(*given), restored)

@@ -1,0 +1,66 @@
+"""The field that takes a visitor's claim, from a keyboard or a badge scanner."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QModelIndex, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QKeySequence, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QCompleter, QLineEdit
+
+from station.gallery.records import Person, Window
+from station.gui.shell import Shell
+from station.language import tr
+
+_ID = Qt.ItemDataRole.UserRole
+
+
+class ClaimField(QLineEdit):
+    """Offers people as the operator types, but changes the text only when one is picked, so a badge's id is kept."""
+
+    def __init__(self, shell: Shell, paste_images: Callable[[], bool]) -> None:
+        super().__init__(placeholderText=tr("Scan a badge, or type an id or a name"))
+        self.setObjectName("claim")
+        self.setAccessibleName(tr("Claimed person"))
+        self._shell, self._paste_images = shell, paste_images
+        self.offers = QStandardItemModel(self)
+        self.picker = QCompleter(self.offers, self)
+        self.picker.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self.picker.setWidget(self)
+        self.picker.activated[QModelIndex].connect(lambda index: self.setText(index.data(_ID)))  # type: ignore[index]
+        self._pause = QTimer(self, singleShot=True, interval=200)
+        self._pause.timeout.connect(self._search)
+        self._asked: str | None = None
+        self.textEdited.connect(lambda: self._pause.start())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        popup = self.picker.popup()
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and popup and popup.isVisible():
+            if popup.selectionModel().hasSelection():
+                self.setText(popup.currentIndex().data(_ID))
+            self.withdraw_offers()
+            self.returnPressed.emit()
+        elif event.key() == Qt.Key.Key_Down:
+            self._search()
+        elif not (event.matches(QKeySequence.StandardKey.Paste) and self._paste_images()):
+            super().keyPressEvent(event)
+
+    def withdraw_offers(self) -> None:
+        self._pause.stop()
+        self._asked = None
+        self.offers.clear()
+        if popup := self.picker.popup():
+            popup.hide()
+
+    def _search(self) -> None:
+        self._asked = text = self.text()
+
+        def found(people: list[Person]) -> None:
+            if text == self._asked == self.text() and self.isVisible():
+                self.withdraw_offers()
+                for person in people:
+                    self.offers.appendRow(item := QStandardItem(f"{person.id}    {person.name}"))
+                    item.setData(person.id, _ID)
+                if people and (popup := self.picker.popup()):
+                    self.picker.complete()
+                    popup.setCurrentIndex(QModelIndex())
+
+        self._shell.front.submit(lambda desk: desk.people(text, window=Window("id", limit=8)), found)

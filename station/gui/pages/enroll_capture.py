@@ -1,0 +1,241 @@
+"""The step of an enrolment that takes one trait's samples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QIcon, QKeySequence, QPixmap
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+
+from station.errors import StationError
+from station.gallery.records import MAX_SAMPLES, clean_reason
+from station.gui.parts import intake
+from station.gui.parts.basics import Notice, button, card, choice, column, label, row, shortcut
+from station.gui.parts.dialogs import Question
+from station.gui.parts.pictures import LiveView, Meters, Picture, as_qimage
+from station.gui.scanner import Scanner
+from station.gui.shell import Shell
+from station.gui.taken import Taken
+from station.language import tr
+from station.traits import Trait
+
+if TYPE_CHECKING:
+    from station.live import Look
+
+SAMPLES, BURST = 3, 10
+# How long the captured samples are shown before the next step.
+PAUSE_SECONDS = 1.0
+
+
+@dataclass
+class Draft:
+    """What has been taken of a person so far."""
+
+    samples: dict[Trait, list[Taken]] = field(default_factory=lambda: {trait: [] for trait in Trait})
+    exceptions: dict[Trait, str] = field(default_factory=dict)
+
+    def covers(self, trait: Trait) -> bool:
+        return bool(self.samples[trait]) or trait in self.exceptions
+
+
+class Thumbnails(QListWidget):
+    def __init__(self, name: str, side: int) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setViewMode(QListWidget.ViewMode.IconMode)
+        self.setMovement(QListWidget.Movement.Static)
+        self.setWrapping(False)
+        self.setSpacing(4)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setIconSize(QSize(side, side))
+        self.setFixedHeight(side + 22)
+
+    def show_samples(self, samples: list[Taken]) -> None:
+        self.clear()
+        for number, one in enumerate(samples, 1):
+            icon, pixmap = QIcon(), QPixmap.fromImage(as_qimage(one.picture))
+            for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
+                icon.addPixmap(pixmap, mode)
+            self.addItem(item := QListWidgetItem(icon, ""))
+            item.setSizeHint(self.iconSize() + QSize(10, 10))
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, tr("Sample {number}", number=number))
+        self.setCurrentRow(len(samples) - 1)
+
+
+class CaptureStep(QWidget):
+    changed = Signal()
+    finished = Signal()
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, self.scanner = shell, Scanner(shell, self)
+        self.draft, self.trait = Draft(), Trait.FACE
+        self._active = self._by_hand = self._retaking = False
+        self._pause = QTimer(self, singleShot=True)
+        self._pause.timeout.connect(self.finished)
+
+        self.live = LiveView(
+            shell.rig, tr("No camera is chosen for this. Open, drop or paste images, or say why it cannot be captured.")
+        )
+        self.heading, self.count, self.notice = label(role="heading"), label(role="hint", wrap=False), Notice()
+        self.picture = Picture(tr("Aligned face or outlined iris"), QSize(200, 110), tr("No sample yet"))
+        self.strip = Picture(tr("Unwrapped iris"), QSize(200, 46), tr("Unwrapped iris"))
+        self.meters, self.thumbnails = Meters(), Thumbnails(tr("Samples"), 64)
+        self.automatic = QCheckBox(tr("Capture automatically"))
+        self.automatic.setChecked(True)
+        self.capture_button = button(tr("Capture (Space)"), self._capture_by_hand)
+        self.retake_button = button(tr("Retake (Del)"), self._retake)
+        self.open_button = button(tr("Open files…"), self._choose_files)
+        self.exception_button = button(tr("Cannot capture…"), self._ask_exception)
+        side = card(
+            self.heading,
+            (self.picture, 1),
+            self.strip,
+            self.meters,
+            row(self.count, None, self.retake_button),
+            self.thumbnails,
+        )
+        side.setMinimumWidth(380)
+        controls = row(self.capture_button, self.open_button, self.exception_button, None, self.automatic)
+        self.setLayout(row((column((self.live, 1), self.notice, controls, spacing=10), 2), (side, 1), spacing=12))
+
+        self.automatic.toggled.connect(self._watch)
+        self.thumbnails.currentRowChanged.connect(self._show_chosen)
+        self.scanner.looked.connect(self._looked)
+        self.scanner.captured.connect(self._captured)
+        intake.Drops(self, self._load)
+        shortcut(self, "Space", self.capture_button.click)
+        shortcut(self, "Del", self.retake_button.click)
+        shortcut(self, QKeySequence.StandardKey.Paste, lambda: self._load(intake.pasted()))
+
+    @property
+    def _samples(self) -> list[Taken]:
+        return self.draft.samples[self.trait]
+
+    def begin(self, draft: Draft, trait: Trait) -> None:
+        self.draft, self.trait, self._active, self._retaking = draft, trait, True, False
+        self.heading.setText(trait.heading if trait is Trait.FACE else tr("The person's own {eye}", eye=trait.label))
+        self.strip.setVisible(trait is not Trait.FACE)
+        self.notice.say()
+        self._update()
+
+    def end(self) -> None:
+        self.draft, self._active = Draft(), False
+        self._update()
+
+    def _update(self) -> None:
+        self._pause.stop()
+        self.thumbnails.show_samples(self._samples)
+        self._show_chosen()
+        if not self._samples and self.trait in self.draft.exceptions:
+            self.count.setText(tr("Recorded as an exception"))
+        else:
+            self.count.setText(tr("Samples: {count} of {enough}", count=len(self._samples), enough=SAMPLES))
+        has_camera = bool(self._shell.rig.choice(self.trait))
+        self.capture_button.setEnabled(has_camera and len(self._samples) < MAX_SAMPLES)
+        self.automatic.setEnabled(has_camera)
+        self.retake_button.setEnabled(bool(self._samples))
+        self._by_hand = False
+        self._watch()
+        self.changed.emit()
+
+    def _watch(self) -> None:
+        self.live.point_at(self.trait, tr("Show your {trait}", trait=self.trait.label), self.trait.heading)
+        missing = {
+            trait: SAMPLES - len(self.draft.samples[trait])
+            for trait in dict.fromkeys((self.trait, *Trait))
+            if trait is self.trait or (self._shell.rig.one_camera and not self.draft.covers(trait))
+        }
+        wanting = self.automatic.isChecked() and missing[self.trait] > 0 and self.trait not in self.draft.exceptions
+        if not self._active:
+            self.scanner.stop()
+        elif self._by_hand:
+            self.scanner.watch({self.trait: 1}, 1, self.draft.samples)
+        elif wanting or not self._samples:
+            self.scanner.watch(missing, BURST if wanting else 0, self.draft.samples)
+        else:
+            self.scanner.stop()
+            self.live.point_at(self.trait, tr("Captured"), self.trait.heading)
+
+    def _looked(self, look: Look, first: Taken | None) -> None:
+        capturing = self.automatic.isChecked() or self._by_hand
+        self.live.show_look(look, tr("Hold still") if capturing else tr("Ready to capture"))
+        if first or not self._samples:
+            self._show(first)
+
+    def _show_chosen(self) -> None:
+        place = self.thumbnails.currentRow()
+        self._show(self._samples[place] if 0 <= place < len(self._samples) else None)
+
+    def _show(self, one: Taken | None) -> None:
+        self.picture.show_image(one.picture if one else None)
+        self.strip.show_image(one.strip if one else None)
+        self.meters.show_levels(one.sample.quality.levels if one else {})
+
+    def _capture_by_hand(self) -> None:
+        """Takes the next frame that passes the gate."""
+        self._pause.stop()
+        self._by_hand = True
+        self._watch()
+
+    def _captured(self, bursts: dict[Trait, list[Taken]]) -> None:
+        by_hand = self._by_hand
+        for trait, best in bursts.items():
+            _add(self.draft, trait, best)
+        self._update()
+        if len(self._samples) >= SAMPLES and not by_hand and not self._retaking:
+            self._pause.start(round(1000 * PAUSE_SECONDS))
+
+    def _retake(self) -> None:
+        del self._samples[self.thumbnails.currentRow()]
+        self._retaking = True
+        self._update()
+
+    def _choose_files(self) -> None:
+        self._load(intake.choose_images(self, tr("Images of the {trait}", trait=self.trait.label), several=True))
+
+    def _load(self, images: intake.Arrivals) -> None:
+        self.notice.say()
+        if len(images) + len(self._samples) > MAX_SAMPLES:
+            self.notice.say(tr("A person holds at most {most} samples of a trait. Give fewer.", most=MAX_SAMPLES))
+            return
+        draft, trait, one_frame = self.draft, self.trait, self._shell.rig.one_camera
+
+        def done(loaded: dict[Trait, Taken]) -> None:
+            for found, one in loaded.items():
+                _add(draft, found, [one])
+            if draft is self.draft:
+                self._update()
+            self.changed.emit()
+
+        def failed(error: StationError) -> None:
+            self.notice.say("\n".join([*self.notice.text().splitlines()[-2:], str(error)]))
+
+        for image in images:
+            self._shell.front.submit(partial(intake.read, [image], [trait], one_frame), done, failed)
+
+    def _ask_exception(self) -> None:
+        self._pause.stop()
+        self.scanner.stop()
+        usual = (tr("No camera for it"), tr("Injury or medical condition"), tr("No usable sample after several tries"))
+        reason = choice(tr("Reason"), {text: text for text in usual})
+        reason.setEditable(True)
+
+        def record() -> None:
+            self.draft.exceptions[self.trait] = clean_reason(reason.currentText())
+            self._samples.clear()
+
+        title = tr("Cannot capture the {trait}", trait=self.trait.label)
+        text = tr("The reason is kept in the record, and the person is verified without this trait.")
+        question = Question(self, self._shell, title, text, tr("Record"), record, fields={tr("Reason"): reason})
+        question.rejected.connect(self._update)
+        question.accepted.connect(self.finished)
+
+
+def _add(draft: Draft, trait: Trait, samples: list[Taken]) -> None:
+    known = {one.sample.origin for one in draft.samples[trait]}
+    draft.samples[trait] += [one for one in samples if one.sample.origin not in known]
+    draft.exceptions.pop(trait, None)

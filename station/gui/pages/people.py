@@ -1,0 +1,125 @@
+"""The list of people."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QCheckBox
+
+from station import clock
+from station.bulk import import_people
+from station.errors import ConsentError
+from station.gallery.records import Person
+from station.gui.pages.page import Page
+from station.gui.pages.person_panel import PersonPanel
+from station.gui.parts import intake
+from station.gui.parts.basics import button, label, line, menu_button, row, shortcut
+from station.gui.parts.dialogs import Question, Report
+from station.gui.parts.table import Column, Count, Fetch, Table
+from station.gui.shell import Shell
+from station.language import tr
+from station.traits import traits_label
+
+
+def _until(person: Person) -> str:
+    return tr("ended {day}", day=person.consent.until) if person.consent.expired else person.consent.until
+
+
+class PeoplePage(Page):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, tr("People"), "people")
+        columns = (
+            Column(tr("Id"), "id", lambda person: person.id, 130),
+            Column(tr("Name"), "name", lambda person: person.name),
+            Column(tr("Traits"), "traits", lambda person: traits_label(person.traits), 150),
+            Column(tr("Enrolled"), "enrolled_at", lambda person: clock.local(person.enrolled_at)[:10], 110),
+            Column(tr("Consent until"), "consent_until", _until, 145),
+        )
+        self.search, self.count = line(tr("Search people"), tr("Search by id or name")), label(role="hint", wrap=False)
+        self.expired = QCheckBox(tr("Consent ended"))
+        self.table = Table(shell, tr("People"), columns, self._query, self._if_empty, identity=lambda one: one.key)
+        self.panel = PersonPanel(shell)
+        self.erase_expired_button = button(tr("Erase all whose consent ended…"), self._erase_expired)
+        manifests = tr("Manifests (*.csv *.tsv *.txt);;All files (*)")
+        self.import_button = menu_button(
+            tr("Import"),
+            {
+                tr("From a manifest…"): lambda: self._import(intake.choose_file(self, tr("Import"), manifests)),
+                tr("From a folder for each person…"): lambda: self._import(intake.choose_folder(self, tr("Import"))),
+            },
+        )
+        self.fill(
+            row(
+                label(self.title, "title", wrap=False),
+                self.count,
+                None,
+                self.erase_expired_button,
+                self.import_button,
+                spacing=12,
+            ),
+            row((self.search, 1), self.expired, spacing=12),
+            (row((self.table, 1), self.panel, spacing=12), 1),
+        )
+        self.search.textChanged.connect(self.table.start_over)
+        self.expired.toggled.connect(self.table.start_over)
+        self.table.chosen.connect(self.panel.show_person)
+        self.table.activated.connect(lambda: self.panel.rename_button.setFocus())
+        self.table.rows.loaded.connect(lambda: self.count.setText(tr("{count:,} listed", count=self.table.rows.total)))
+        shortcut(self, QKeySequence.StandardKey.Find, self.search.setFocus)
+
+    def enter(self) -> None:
+        self.search.setFocus()
+        self.panel.show_person(self.table.record)
+
+    def refresh(self) -> None:
+        expired = self.shell.state.expired if self.shell.state else 0
+        self.expired.setText(tr("Consent ended ({count:,})", count=expired))
+        self.erase_expired_button.setVisible(self.shell.administrator and expired > 0)
+        self.table.reload()
+
+    def leave(self) -> None:
+        self.table.clear()
+
+    def forget(self) -> None:
+        self.search.clear()
+        self.expired.setChecked(False)
+        self.table.clear()
+
+    def _query(self) -> tuple[Count, Fetch]:
+        search, expired = self.search.text(), self.expired.isChecked()
+        return lambda desk: desk.gallery.people.count(search, expired), lambda desk, part: desk.people(
+            search, expired, part
+        )
+
+    def _if_empty(self) -> str:
+        if self.shell.state and self.shell.state.people:
+            return tr("Nobody fits this search.")
+        return tr("Nobody is enrolled yet. Start on the Enroll page, or import people from files.")
+
+    def _import(self, source: Path | None) -> None:
+        if source is None:
+            return
+        agreed = QCheckBox(tr("Everybody in it has agreed to the consent text"))
+
+        def start() -> None:
+            if not agreed.isChecked():
+                raise ConsentError(tr("Import needs everybody's consent. Tick the box if you have it."))
+            self.shell.in_background(
+                lambda desk: import_people(desk, source, consent=True),
+                lambda report: Report(self, tr("Import of {name}", name=source.name), str(report)),
+            )
+
+        text = tr("Enroll everybody in {path}. Visits can go on meanwhile, and nothing is added twice.", path=source)
+        Question(self, self.shell, tr("Import people"), text, tr("Import"), start, fields={"": agreed})
+
+    def _erase_expired(self) -> None:
+        count = self.shell.state.expired if self.shell.state else 0
+        Question(
+            self,
+            self.shell,
+            tr("Erase all whose consent ended?"),
+            tr("People to erase: {count:,}. No backup brings them back.", count=count),
+            tr("Erase"),
+            lambda: lambda desk: desk.admin.erase_expired(),
+            lambda ids: self.shell.said.emit(tr("People erased: {count:,}.", count=len(ids)), "good"),
+            danger=True,
+        )

@@ -1,0 +1,165 @@
+"""Dialogs, none of which blocks the window's thread."""
+
+from collections.abc import Callable, Mapping
+from datetime import date, timedelta
+from typing import Any
+
+from PySide6.QtCore import QDate, Qt
+from PySide6.QtWidgets import QDateEdit, QDialog, QLineEdit, QPlainTextEdit, QWidget
+
+from station import clock
+from station.desk import Desk
+from station.errors import InputError, StationError
+from station.gallery.settings import CONSENT_DAYS
+from station.gui.parts.basics import Notice, button, column, form, label, line
+from station.gui.parts.basics import row as in_row
+from station.gui.shell import Shell
+from station.language import tr
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(500)
+
+    def fill(self, *parts: Any) -> None:
+        self.setLayout(layout := column(label(self.windowTitle(), "heading"), *parts, spacing=12))
+        layout.setContentsMargins(20, 18, 20, 18)
+        self.open()
+
+
+class Question(Dialog):
+    """Asks, and on confirmation runs a job. A refusal is shown in place, with the fields as they were typed.
+
+    `prepare` reads the fields, on the GUI thread, and returns the job, or None if it has done all there is to do.
+    """
+
+    def __init__(
+        self,
+        parent: QWidget,
+        shell: Shell,
+        title: str,
+        text: str,
+        action: str,
+        prepare: Callable[[], Callable[[Desk], Any] | None],
+        done: Callable[[Any], None] | None = None,
+        fields: Mapping[str, QWidget] | None = None,
+        danger: bool = False,
+    ) -> None:
+        super().__init__(parent, title)
+        self._shell, self._prepare, self._done = shell, prepare, done
+        self.fields, self.notice = fields or {}, Notice()
+        self.confirm_button = button(action, self._confirm, "danger" if danger else "primary")
+        self._cancel_button = button(tr("Cancel"), self.reject)
+        self.fill(label(text), form(self.fields), self.notice, in_row(None, self._cancel_button, self.confirm_button))
+        default = self._cancel_button if danger else self.confirm_button
+        default.setDefault(True)
+        next(iter(self.fields.values()), default).setFocus()
+
+    def reject(self) -> None:
+        """Not while the job runs: closing then would look as if it had been called off."""
+        if self._cancel_button.isEnabled():
+            super().reject()
+
+    def _confirm(self) -> None:
+        try:
+            job = self._prepare()
+        except StationError as error:
+            self.notice.say(error)
+            return
+        if job is None:
+            self.accept()
+            return
+        self._await(True)
+        self._shell.front.submit(job, self._succeeded, self._refused)
+
+    def _await(self, waiting: bool) -> None:
+        for each in (self.confirm_button, self._cancel_button):
+            each.setEnabled(not waiting)
+
+    def _refused(self, error: StationError) -> None:
+        self._await(False)
+        self.notice.say(error)
+
+    def _succeeded(self, result: Any) -> None:
+        self.accept()
+        if self._done:
+            self._done(result)
+        self._shell.poll()
+
+
+class Report(Dialog):
+    def __init__(self, parent: QWidget, title: str, text: str) -> None:
+        super().__init__(parent, title)
+        self.text = reading_box(title, text)
+        self.text.setMinimumWidth(600)
+        self.fill(self.text, in_row(None, button(tr("Close"), self.accept, "primary")))
+
+
+def ask_reason(
+    parent: QWidget, shell: Shell, title: str, text: str, act: Callable[[Desk, str], None], done: str
+) -> None:
+    reason = line(tr("Reason"))
+
+    def prepare() -> Callable[[Desk], None]:
+        typed = reason.text()
+        return lambda desk: act(desk, typed)
+
+    Question(
+        parent, shell, title, text, title, prepare, lambda _: shell.said.emit(done, "good"), {tr("Reason"): reason}
+    )
+
+
+def ask_to_admit(parent: QWidget, shell: Shell, person_id: str) -> None:
+    text = tr("Let {id} in without a match. Your account and the reason are logged.", id=person_id)
+    done = tr("{id} is recorded as admitted by hand.", id=person_id)
+    ask_reason(parent, shell, tr("Admit by hand"), text, lambda desk, why: desk.admin.admit(person_id, why), done)
+
+
+def ask_to_lift(parent: QWidget, shell: Shell, person_id: str | None) -> None:
+    text = tr("Allow another attempt at once. Your account and the reason are logged.")
+    done = tr("The wait is lifted.")
+    ask_reason(parent, shell, tr("Lift the wait"), text, lambda desk, why: desk.admin.lift_wait(person_id, why), done)
+
+
+def reading_box(name: str, text: str = "") -> QPlainTextEdit:
+    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    box.setAccessibleName(name)
+    return box
+
+
+class NewPassphrase:
+    """Two fields that must agree."""
+
+    def __init__(self) -> None:
+        names = tr("New passphrase"), tr("Once more")
+        self.fields: dict[str, QLineEdit] = {name: line(name, secret=True) for name in names}
+
+    def text(self) -> str:
+        first, second = (field.text() for field in self.fields.values())
+        if first != second:
+            raise InputError(tr("The two passphrases differ. Type both again."))
+        return first
+
+
+class LastDay(QDateEdit):
+    """Of a consent."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setCalendarPopup(True)
+        self.setDisplayFormat("yyyy-MM-dd")
+
+    def offer(self, days: int) -> None:
+        first, usual, last = (
+            QDate.fromString(str(clock.today() + timedelta(count)), Qt.DateFormat.ISODate)
+            for count in (0, days, CONSENT_DAYS[1])
+        )
+        self.setDateRange(first, last)
+        self.setDate(usual)
+
+    @property
+    def day(self) -> date:
+        return date.fromisoformat(self.date().toString(Qt.DateFormat.ISODate))

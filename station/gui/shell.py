@@ -1,0 +1,145 @@
+"""What the pages share: the workers, the cameras, and what is known of the gallery."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from station import clock
+from station.capture.cameras import open_camera
+from station.desk import Desk
+from station.engine import Engines
+from station.errors import AccessError, StationError
+from station.gallery.keyring import Account, Role
+from station.gallery.settings import Settings
+from station.gallery.store import Session
+from station.gui.preferences import Preferences
+from station.gui.rig import Opener, Rig
+from station.gui.worker import Worker
+
+POLL_MILLISECONDS = 1500
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class State:
+    account: Account
+    settings: Settings
+    people: int
+    expired: int
+    changes: object
+
+    @property
+    def administrator(self) -> bool:
+        return self.account.role is Role.ADMINISTRATOR
+
+
+class Shell(QObject):
+    """`front` serves what somebody is waiting for. `back` takes long jobs, so that visits go on meanwhile.
+
+    `door` checks passphrases, which must not wait for either.
+    """
+
+    # The gallery was written, by this window or by another program.
+    changed = Signal()
+    said = Signal(str, str)
+    signed_out = Signal(str)
+
+    def __init__(
+        self, engines: Engines, preferences: Preferences, parent: QObject, opener: Opener = open_camera
+    ) -> None:
+        super().__init__(parent)
+        self.engines, self.preferences, self.rig = engines, preferences, Rig(preferences, self, opener)
+        self.front, self.back = Worker("front", engines, self), Worker("back", engines, self)
+        self.door = Worker("door", engines, self)
+        self.state: State | None = None
+        self._polling = False
+        self._held: list[tuple[Account, Callable[[], object]]] = []
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(lambda: None if self._polling else self.poll())
+        for worker in (self.front, self.back):
+            worker.refused.connect(self.complain)
+
+    @property
+    def administrator(self) -> bool:
+        return bool(self.state and self.state.administrator)
+
+    def complain(self, error: StationError) -> None:
+        if self.state:
+            self.said.emit(str(error), "warn")
+
+    def use(self, session: Session | None) -> None:
+        self.front.use(session)
+        self.back.use(session)
+
+    def enter(self, session: Session, done: Callable[[], None], failed: Callable[[StationError], None]) -> None:
+        def entered(state: State) -> None:
+            self.state = state
+            self.rig.run(True)
+            self._timer.start()
+            done()
+            self.changed.emit()
+            self.back.submit(Desk.refresh)
+            held, self._held = self._held, []
+            for account, callback in held:
+                if account == state.account:
+                    callback()
+
+        self.use(session)
+        self.front.submit(lambda desk: _state(desk, None), entered, failed)
+
+    def leave(self) -> None:
+        self.state, self._polling = None, False
+        self._timer.stop()
+        self.front.forget()
+        self.use(None)
+        self.rig.run(False)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.rig.close()
+        for worker in (self.back, self.front, self.door):
+            worker.close()
+
+    def in_background(self, job: Callable[[Desk], Result], done: Callable[[Result], object]) -> None:
+        """A long job goes on when the window locks. Its outcome waits until the same account is back."""
+        assert self.state
+        account = self.state.account
+
+        def deliver(callback: Callable[[], object]) -> None:
+            if not self.state:
+                self._held.append((account, callback))
+            elif self.state.account == account:
+                callback()
+                self.poll()
+
+        self.back.submit(
+            job, lambda result: deliver(lambda: done(result)), lambda error: deliver(lambda: self.complain(error))
+        )
+
+    def poll(self) -> None:
+        def polled(state: State) -> None:
+            self._polling = False
+            if self.state and state != self.state:
+                self.state = state
+                self.changed.emit()
+
+        def failed(error: StationError) -> None:
+            self._polling = False
+            if isinstance(error, AccessError):
+                self.signed_out.emit(str(error))
+            else:
+                self.complain(error)
+
+        if known := self.state:
+            self._polling = True
+            self.front.submit(lambda desk: _state(desk, known), polled, failed)
+
+
+def _state(desk: Desk, known: State | None) -> State:
+    account, people, changes = desk.account, desk.gallery.people, (desk.gallery.db.changes, clock.today())
+    if known and known.changes == changes:
+        return known
+    desk.forget_erased()
+    return State(account, desk.settings, people.count(), people.count(expired=True), changes)

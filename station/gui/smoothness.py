@@ -1,0 +1,56 @@
+"""What keeps the GUI thread free of stalls while the models run beside it."""
+
+import gc
+import os
+import sys
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, QTimer
+
+from station.engine import Engine
+from station.errors import CaptureError
+from station.traits import Trait
+
+
+def warm_up(engine: Engine) -> None:
+    """Load everything that a visit needs and run it once, so that the first visitor does not wait."""
+    import cv2
+    import torch
+
+    from station import enrolment, study  # noqa: F401
+    from station.gui import previews  # noqa: F401
+    from station.synthetic.people import CAST
+
+    # One core is left to the cameras and the preview.
+    threads = max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1))
+    torch.set_num_threads(threads)
+    cv2.setNumThreads(threads)
+    engine.load()
+    for trait in (Trait.FACE, Trait.LEFT):
+        with suppress(CaptureError):
+            engine.matcher.scorer.hash(trait, engine.capture(trait, CAST[0].photograph(trait, 1)).embedding)
+
+
+class Collector(QObject):
+    """Collects garbage on the GUI thread alone, since a Qt object that dies on another thread can crash the program."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._interval = sys.getswitchinterval()
+        # Each of a paint's many calls into Qt may have to wait this long for the interpreter.
+        sys.setswitchinterval(0.0005)
+        gc.disable()
+        self._timer = QTimer(self, interval=5000)
+        self._timer.timeout.connect(gc.collect)
+
+    def settle(self) -> None:
+        """Call when all is loaded. Going through torch's objects would take a tenth of a second each time."""
+        if not self._timer.isActive():
+            gc.freeze()
+            self._timer.start()
+
+    def stop(self) -> None:
+        self._timer.stop()
+        sys.setswitchinterval(self._interval)
+        gc.unfreeze()
+        gc.enable()

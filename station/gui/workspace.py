@@ -1,0 +1,93 @@
+"""The pages, and the rail that leads to them."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QLabel, QPushButton, QStackedWidget, QWidget
+
+from station import assets
+from station.gallery.records import Person
+from station.gui import theme
+from station.gui.pages.cameras import CamerasPage
+from station.gui.pages.enroll import EnrollPage
+from station.gui.pages.history import HistoryPage
+from station.gui.pages.page import Page
+from station.gui.pages.people import PeoplePage
+from station.gui.pages.settings import SettingsPage
+from station.gui.pages.thresholds import ThresholdsPage
+from station.gui.pages.verify import VerifyPage
+from station.gui.parts.basics import button, column, holder, label, row, shortcut
+from station.gui.shell import Shell
+from station.language import tr
+
+
+class Workspace(QWidget):
+    lock_wanted = Signal()
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, self._stack = shell, QStackedWidget()
+        self.verify, self.enroll, self.people = VerifyPage(shell), EnrollPage(shell), PeoplePage(shell)
+        self.history, self.thresholds = HistoryPage(shell), ThresholdsPage(shell)
+        self.cameras, self.settings = CamerasPage(shell), SettingsPage(shell)
+        self.pages = (self.verify, self.enroll, self.people, self.history, self.thresholds, self.cameras, self.settings)
+        self.current: Page = self.verify
+        self.buttons: dict[Page, QPushButton] = {}
+        for number, page in enumerate(self.pages, 1):
+            self._stack.addWidget(page)
+            self.buttons[page] = self._rail_button(page.title, page.icon, f"Ctrl+{number}", partial(self.open, page))
+            self.buttons[page].setCheckable(True)
+        self.lock_button = self._rail_button(tr("Lock"), "lock", "Ctrl+L", self.lock_wanted.emit)
+        self.account, logo = label(), QLabel()
+        self.account.setContentsMargins(12, 0, 0, 4)
+        logo.setPixmap(QIcon(str(assets.RESOURCES / "icon.svg")).pixmap(QSize(30, 30), self.devicePixelRatio()))
+        brand = row(logo, (label("station", "brand", wrap=False), 1))
+        brand.setContentsMargins(8, 6, 0, 14)
+        rail = holder(
+            column(brand, *self.buttons.values(), None, self.account, self.lock_button, spacing=4), "rail", 10
+        )
+        rail.setFixedWidth(164)
+        self.setLayout(row(rail, (self._stack, 1), spacing=0))
+        self.people.panel.add_samples.connect(self._add_samples)
+        shell.changed.connect(self._refresh)
+
+    def _rail_button(self, text: str, icon: str, keys: str, pressed: Callable[[], None]) -> QPushButton:
+        made = button(f"  {text}", pressed)
+        made.setAccessibleName(text)
+        made.setIcon(theme.icon(icon))
+        made.setIconSize(QSize(20, 20))
+        made.setToolTip(keys)
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        shortcut(self, keys, made.click)
+        return made
+
+    def rehearse(self) -> None:
+        """Paint every page once, unseen. The first painting is slow, and would stall a live view later."""
+        for page in self.pages:
+            page.resize(self._stack.size())
+            page.grab()
+
+    def open(self, page: Page) -> None:
+        self.current.leave()
+        self.current = page
+        for each, its_button in self.buttons.items():
+            its_button.setChecked(each is page)
+        self._stack.setCurrentWidget(page)
+        page.enter()
+        page.refresh()
+
+    def forget(self) -> None:
+        self.current.leave()
+        for page in self.pages:
+            page.forget()
+
+    def _refresh(self) -> None:
+        if state := self._shell.state:
+            self.account.setText(f"{state.account.name}\n{state.account.role.label}")
+            self.current.refresh()
+
+    def _add_samples(self, person: Person) -> None:
+        self.open(self.enroll)
+        self.enroll.add_samples_to(person)

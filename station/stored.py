@@ -1,0 +1,66 @@
+"""From samples to what the gallery stores, and back."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
+
+import numpy as np
+
+from station.arrays import Array
+from station.capture.images import from_png, to_png
+from station.encoder import Encoder, Sample
+from station.face.reader import FaceSample
+from station.gallery.records import StoredSample
+from station.iris.boundaries import Circle
+from station.iris.reader import EyeSample
+from station.iris.segmenter import Outline
+from station.iris.strip import unwrap
+from station.mdhnd.matcher import Matcher
+from station.quality import Quality
+from station.traits import Subset, Trait, subset_of
+
+# For each trait, the embedding of each of its samples.
+Embeddings = Mapping[Trait, Sequence[Array]]
+
+
+def to_stored(trait: Trait, sample: Sample) -> StoredSample:
+    if not isinstance(sample, EyeSample):
+        return StoredSample(trait, sample.origin, to_png(sample.crop))
+    circles = json.dumps({"pupil": astuple(sample.outline.pupil), "limbus": astuple(sample.outline.limbus)})
+    return StoredSample(trait, sample.origin, to_png(sample.crop), circles.encode(), to_png(sample.outline.usable))
+
+
+def from_stored(stored: StoredSample) -> Sample:
+    """A sample to look at: it has no embedding and no measures."""
+    crop, unmeasured = from_png(stored.crop), (Quality({}, None), np.empty(0))
+    if stored.trait is Trait.FACE:
+        return FaceSample(crop, *unmeasured)
+    outline = _outline(stored)
+    return EyeSample(crop, outline, unwrap(crop, outline), *unmeasured)
+
+
+def embed_stored(encoder: Encoder, samples: Iterable[StoredSample]) -> dict[StoredSample, Array]:
+    def embed(stored: StoredSample) -> Array:
+        crop = from_png(stored.crop)
+        return encoder.faces.embed(crop) if stored.trait is Trait.FACE else encoder.eyes.embed(crop, _outline(stored))
+
+    return {sample: embed(sample) for sample in samples}
+
+
+def by_trait(embeddings: Mapping[StoredSample, Array]) -> Embeddings:
+    traits = subset_of(sample.trait for sample in embeddings)
+    return {trait: [one for sample, one in embeddings.items() if sample.trait is trait] for trait in traits}
+
+
+def hashes_of(matcher: Matcher, embeddings: Embeddings) -> dict[Trait, list[Array]]:
+    return {trait: list(matcher.scorer.hash(trait, np.stack(each))) for trait, each in embeddings.items()}
+
+
+def make_templates(matcher: Matcher, embeddings: Embeddings) -> dict[Subset, bytes]:
+    templates = matcher.templates(hashes_of(matcher, embeddings))
+    return {subset: template.tobytes() for subset, template in templates.items()}
+
+
+def _outline(stored: StoredSample) -> Outline:
+    circles = json.loads(stored.circles)
+    return Outline(Circle(*circles["pupil"]), Circle(*circles["limbus"]), from_png(stored.mask))

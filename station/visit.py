@@ -1,0 +1,246 @@
+"""One visitor's attempt, from the claim to the record, however many frames it takes."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from station.errors import CaptureError, ConsentError, InputError, StationError, WaitError
+from station.gallery.attempts import STATION
+from station.gallery.records import Person
+from station.gallery.store import Gallery
+from station.language import tr
+from station.policy import Policy
+from station.progress import Progress
+from station.traits import Subset, Trait, eyes_of, key, other_eye, subset_of
+from station.verdict import ABANDONED, FILES, NO_MATCH, REFUSED, Verdict
+
+if TYPE_CHECKING:
+    from station.arrays import Array
+    from station.engine import Source
+    from station.index import Index
+    from station.search import Finding
+
+# How many times a visit with a camera is compared. The threshold allows for them all, used or not.
+LIVE_TRIES = 3
+
+
+class Visit:
+    """Add samples, `compare` as long as the visit is not `settled`, and end with `finish`, `refuse` or `abandon`."""
+
+    def __init__(
+        self,
+        gallery: Gallery,
+        index: Callable[[], Index],
+        progress: Progress,
+        claimed_id: str | None,
+        given: Collection[Trait],
+        live: Collection[Trait] = (),
+    ) -> None:
+        """`given` are the traits that are at hand, and `live` those that a camera could add."""
+        self._gallery, self._progress, self._settings = gallery, progress, gallery.settings
+        self.claimed = None if claimed_id is None else gallery.people.get(claimed_id)
+        if not given and not live:
+            raise InputError(
+                tr("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
+            )
+        self._subject = self.claimed.key if self.claimed else STATION
+        self._embeddings: dict[Trait, list[Array]] = defaultdict(list)
+        self._sources: set[str] = set()
+        self._findings: list[Finding] = []
+        self._scores_shown = self.ended = False
+        self.to_capture = subset_of(set(live).intersection(self.claimed.traits if self.claimed else Trait) - set(given))
+        self.wanted = subset_of({*given, *self.to_capture})
+        self.tries = LIVE_TRIES if self.to_capture else 1
+        with self._refusals_logged():
+            self._check_standing(self.claimed)
+            if self.claimed:
+                self._check_enough([self.claimed.traits], self.wanted)
+        self._index = index()
+        self._matcher = self._index.engine.matcher
+
+    def held(self, trait: Trait) -> int:
+        return len(self._embeddings.get(trait, ()))
+
+    @property
+    def settled(self) -> bool:
+        return len(self._findings) >= self.tries or any(finding.verdict.matched for finding in self._findings)
+
+    @property
+    def tries_spent(self) -> int:
+        return len(self._findings)
+
+    @property
+    def threshold(self) -> float:
+        """That of an identification is known only from its first try on."""
+        from station.search import Bar
+
+        return self._findings[-1].verdict.threshold if self._findings else Bar(self._settings.fmr, self.tries).threshold
+
+    def add(self, trait: Trait, image: Source, source: str = FILES) -> None:
+        from station.search import same_eye
+
+        self._check_open()
+        self._sources.add(source)
+        with self._refusals_logged():
+            embedding = self._index.engine.capture(trait, image).embedding
+            if trait is not Trait.FACE and same_eye(
+                self._matcher, self._embeddings.get(other_eye(trait), []), [embedding]
+            ):
+                raise CaptureError(tr("The same eye is given as both left and right. Take each eye again."))
+        if self.held(trait) < self.tries:
+            self._embeddings[trait].append(embedding)
+
+    def latest_distance(self, trait: Trait) -> float | None:
+        """Of the last sample alone, from the claimed person. A visit that has shown one counts as a failure if left."""
+        from station.search import distance_alone
+
+        self._check_open()
+        if not self.claimed or (trait,) not in (templates := self._index.templates(self.claimed.key)):
+            return None
+        self._scores_shown = True
+        return distance_alone(
+            self._matcher, templates, trait, self._matcher.scorer.hash(trait, self._embeddings[trait][-1])
+        )
+
+    def compare(self) -> float | None:
+        """Spend a try on the next sample of each trait, and return its distance."""
+        self._check_open()
+        if not self.settled:
+            with self._refusals_logged():
+                self._findings.append(self._search(self._try(len(self._findings))))
+            self._scores_shown = True
+        return self._findings[-1].verdict.distance
+
+    def finish(self) -> Verdict:
+        if not self._findings:
+            self.compare()
+        self._check_open()
+        best = min(self._findings, key=lambda finding: finding.rank)
+        with self._refusals_logged():
+            if not best.verdict.matched and self._eyes_swapped():
+                raise CaptureError(
+                    tr("The eyes are the wrong way round. Left and right are the person's own; give them again."),
+                    tr("The eyes are the wrong way round"),
+                )
+            with self._gallery.db.transaction():
+                return self._record(best)
+
+    def refuse(self, error: StationError) -> None:
+        self._end_undecided(REFUSED, getattr(error, "instruction", str(error)))
+
+    def abandon(self) -> None:
+        if self._embeddings:
+            self._end_undecided(ABANDONED, None)
+        self.ended = True
+
+    def _try(self, number: int) -> dict[Trait, Array]:
+        return {trait: each[min(number, len(each) - 1)] for trait, each in self._embeddings.items()}
+
+    def _search(self, embeddings: dict[Trait, Array], policy: Policy | None = None) -> Finding:
+        from station.search import Bar, nearest
+
+        presented, policy = subset_of(embeddings), policy or self._settings.policy
+        probe = {trait: self._matcher.scorer.hash(trait, embedding) for trait, embedding in embeddings.items()}
+        if self.claimed:
+            templates = self._index.templates(self.claimed.key)
+            self._check_enough([max(templates, key=len) if templates else self._current().traits], presented, policy)
+            return nearest(self._matcher, {self.claimed.id: templates}, probe, Bar(self._settings.fmr, self.tries))
+        self._index.refresh(self._progress)
+        everybody = self._gallery.people.enrolments(self._matcher.digest)
+        self._check_enough(everybody, presented, policy)
+        searched = sum(self._index.searchable(presented, policy).values())
+        bar = Bar(self._settings.fmr, self.tries, searched)
+        found = nearest(self._matcher, self._index.shortlist(probe, policy), probe, bar)
+        if not found.verdict.matched and searched < sum(everybody.values()):
+            reason = tr("People who must present other traits were not searched.")
+            return replace(found, verdict=replace(found.verdict, reason=f"{found.verdict.reason} {reason}"))
+        return found
+
+    def _eyes_swapped(self) -> bool:
+        first = self._try(0)
+        try:
+            swapped = {other_eye(eye): first[eye] for eye in eyes_of(first)}
+            return bool(swapped) and self._search(swapped, Policy.ANY).verdict.matched
+        except CaptureError:
+            return False
+
+    def _check_enough(self, enrolments: Collection[Subset], presented: Subset, policy: Policy | None = None) -> None:
+        policy = policy or self._settings.policy
+        lacking = [policy.lacking(traits, presented) for traits in sorted(enrolments, key=len)]
+        if lacking and all(lacking):
+            raise CaptureError(
+                tr("Not enough was presented: {rule}. Add the {traits}.", rule=policy.meaning, traits=lacking[0])
+            )
+
+    def _check_standing(self, person: Person | None) -> None:
+        self._gallery.attempts.check_wait(person.key if person else STATION)
+        if person and person.consent.expired:
+            raise ConsentError(
+                tr("This person's consent ended on {day}. Renew it, or have them erased.", day=person.consent.until)
+            )
+
+    def _check_open(self) -> None:
+        if self.ended:
+            raise InputError(tr("This visit has ended. Begin a new one."))
+
+    def _current(self) -> Person:
+        assert self.claimed
+        if person := self._gallery.people.by_key(self.claimed.key):
+            return person
+        raise InputError(tr("This person has just been erased."))
+
+    def _record(self, best: Finding) -> Verdict:
+        """Under the write lock: a wait or an erasure during the visit holds, so parallel tries gain nothing."""
+        verdict, attempts = replace(best.verdict, source=self._source), self._gallery.attempts
+        person = self._current() if self.claimed else None
+        self._check_standing(person)
+        if verdict.person and not person:
+            if person := self._gallery.people.find(verdict.person):
+                self._check_standing(person)
+            else:
+                verdict = replace(
+                    verdict, decision=NO_MATCH, person=None, reason=tr("This person has just been erased.")
+                )
+        if person and verdict.matched:
+            verdict = replace(verdict, name=person.name)
+            attempts.forgive(person.key)
+            attempts.forgive(self._subject)
+        else:
+            attempts.count_failure(self._subject)
+        scores = ("distance", "threshold", "face_distance", "eyes_distance", "reason")
+        entry = {name: getattr(verdict, name) for name in scores} | {"needed_fmr": best.needed_fmr}
+        self._log(person, verdict.decision, entry | {"traits": key(verdict.traits), "model": self._matcher.digest})
+        return verdict
+
+    @contextmanager
+    def _refusals_logged(self) -> Iterator[None]:
+        try:
+            yield
+        except (CaptureError, ConsentError, WaitError) as error:
+            self.refuse(error)
+            raise
+
+    def _end_undecided(self, decision: str, reason: str | None) -> None:
+        if self.ended:
+            return
+        with self._gallery.db.transaction():
+            person = self.claimed and self._gallery.people.by_key(self.claimed.key)
+            # Otherwise a visit could be tried for its scores, and dropped before it fails.
+            if self._scores_shown and (person or not self.claimed):
+                self._gallery.attempts.count_failure(self._subject)
+            self._log(person, decision, {"traits": key(self.wanted), "reason": reason})
+
+    @property
+    def _source(self) -> str:
+        return "+".join(sorted(self._sources))
+
+    def _log(self, person: Person | None, decision: str, entry: dict[str, object]) -> None:
+        kind, person_key = "verify" if self.claimed else "identify", person.key if person else None
+        self._gallery.record(kind, person_key, decision)
+        own = {"account": self._gallery.account.name, "kind": kind, "source": self._source, "person": person_key}
+        self._gallery.attempts.add(own | {"decision": decision, "tries": len(self._findings)} | entry)
+        self.ended = True

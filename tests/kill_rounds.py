@@ -1,0 +1,119 @@
+"""Forks a worker that changes a gallery without end, kills it at a random moment, and checks what is left.
+
+The worker says what it is about to do, and then that it is done. This is a script because a process that has run
+Qt or several torch threads must not fork.
+"""
+
+import json
+import os
+import random
+import signal
+import sys
+import time
+import traceback
+from collections import Counter
+from pathlib import Path
+
+import cv2
+from helpers import PASSPHRASE
+
+from station.desk import Desk
+from station.gallery import backup, keyring, store
+from station.synthetic.people import CAST
+from station.traits import Trait, subsets
+
+cv2.setNumThreads(0)
+gallery, rounds = Path(sys.argv[1]), int(sys.argv[2])
+saved = gallery.with_name("backup.db")
+with Desk.open(gallery, passphrase=PASSPHRASE) as first:
+    session, engines = first.gallery.session, first.engines
+    first.erase(*(person.id for person in first.people()))
+    samples = {trait.value: [first.capture(trait, CAST[0].photograph(trait, 1))] for trait in (Trait.FACE, Trait.LEFT)}
+    for name in ("kept-1", "kept-2", "gone"):
+        first.enroll(name, name="as backed up", consent=True, allow_duplicate=True, **samples)
+    first.admin.back_up(saved)
+    first.erase("gone")
+    matcher = first.engine.matcher
+# Stretching the passphrase would take most of each round, and writes nothing.
+stretched = keyring.stretched(PASSPHRASE, bytes.fromhex(session.slot.salt))
+keyring.stretched = lambda *_: stretched
+
+
+def work(kind, tag, say):
+    for number in range(10**6):
+        if kind == "rebuild":
+            say("begin", kind, "")
+            gallery.unlink()
+            backup.restore(gallery, saved, None, PASSPHRASE)
+            say("done", kind, "")
+            continue
+        with Desk(session, engines) as desk:
+            extras = [person.id for person in desk.people("extra")]
+            step = "enroll" if kind == "erase" and not extras else "erase" if len(extras) > 5 else kind
+            person = {"enroll": f"extra-{tag}-{number}", "erase": extras and extras[0]}.get(step, "")
+            if step == "restore":
+                with desk.gallery.db.transaction():
+                    for one in ("kept-1", "kept-2"):
+                        desk.rename(one, "edited")
+            say("begin", step, person)
+            if step == "enroll":
+                desk.enroll(person, consent=True, allow_duplicate=True, **samples)
+            elif step == "erase":
+                desk.erase(person)
+            elif step == "re-encode":
+                matcher.digest = f"model {tag} {number}"
+                desk.refresh()
+            else:
+                desk.admin.restore(saved)
+            say("done", step, person)
+
+
+def killed(kind, tag, delay):
+    reading, writing = os.pipe()
+    if not (worker := os.fork()):
+        try:
+            work(kind, tag, lambda *words: os.write(writing, json.dumps(words).encode() + b"\n"))
+        except BaseException:
+            traceback.print_exc()
+        os._exit(1)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        lines = [pipe.readline()]
+        time.sleep(delay)
+        os.kill(worker, signal.SIGKILL)
+        assert os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]) == -signal.SIGKILL
+        return [json.loads(line) for line in lines + pipe.readlines()]
+
+
+def check(expected, said):
+    """`expected` is who was there before. Returns who is there now."""
+    for _, step, person in (words for words in said if words[0] == "done"):
+        expected = {"enroll": expected | {person}, "erase": expected - {person}}.get(step, expected)
+    state, step, unsure = said[-1]
+    if step == "rebuild":
+        backup.restore(gallery, saved, None, PASSPHRASE)
+    with Desk(store.sign_in(gallery, None, PASSPHRASE), engines) as desk:
+        desk.gallery.db.check()
+        desk.admin.check_audit()
+        people = {person.id: person for person in desk.people()}
+        assert people.keys() ^ expected <= ({unsure} if state == "begin" else set()), (people.keys(), expected, said)
+        assert people["kept-1"].name == people["kept-2"].name
+        for person in people.values():
+            assert (
+                [one.trait for one in desk.gallery.people.samples(person.key)] == list(samples) == list(person.traits)
+            )
+            assert desk.gallery.people.templates(person.key, person.model).keys() == set(subsets(person.traits))
+    return set(people)
+
+
+chance, tally, confirmed, journals, present = random.Random(4), Counter(), 0, 0, {"kept-1", "kept-2"}
+while (count := tally.total()) < rounds:
+    # Rebuilding comes first, while the backup still holds everybody.
+    kind = "rebuild" if count < rounds // 10 else chance.choice(["enroll", "erase", "re-encode", "restore"])
+    said = killed(kind, f"{count}-{confirmed}", chance.uniform(0, 0.12))
+    journals += gallery.with_name(gallery.name + "-journal").exists()
+    present = check(present, said)
+    confirmed += sum(words[0] == "done" for words in said)
+    if said[-1][0] == "begin":
+        tally[said[-1][1]] += 1
+print(json.dumps({"killed in": tally, "confirmed": confirmed, "journals left": journals}))
