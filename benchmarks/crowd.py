@@ -13,6 +13,8 @@ def fill(desk, total, attempts=False):
     people, random = desk.gallery.people, np.random.default_rng(total)
     model, consent, first = desk.engine.matcher.digest, desk.take_consent(), people.count()
     template = np.ones((), TEMPLATE)
+    usual = desk.gallery.db.value("PRAGMA cache_size")
+    desk.gallery.db.run("PRAGMA cache_size = -3000000")
     with desk.gallery.db.transaction():
         for number in range(first, total):
             template["positions"] = np.sort(random.permutation(BITS)[: template["positions"].size])
@@ -26,3 +28,4 @@ def fill(desk, total, attempts=False):
                 entry = {"account": "admin", "kind": "verify", "source": "camera", "person": key, "tries": 1}
                 scores = {"distance": random.uniform(0.1, 0.28), "threshold": 0.29, "needed_fmr": 1e-9, "model": model}
                 desk.gallery.attempts.add(entry | scores | {"traits": counts["traits"], "decision": "match"})
+    desk.gallery.db.run(f"PRAGMA cache_size = {usual}")

@@ -246,7 +246,7 @@ with tempfile.TemporaryDirectory() as scratch:
     with stalls("moving the threshold"):
         pages.open(pages.thresholds)
         settle()
-        for threshold in np.linspace(0.24, 0.32, 40):
+        for threshold in np.linspace(0.25, 0.32, 40):
             pages.thresholds.plots.dragged.emit(threshold)
             pause(0.02)
     with stalls("changing the theme"):

@@ -42,7 +42,8 @@ def test_the_theme_changes_every_page_and_is_remembered(no_cameras, tmp_path):
     for choice in (theme.DARK, theme.LIGHT):
         driver.choose(driver.open(driver.pages.settings).theme, choice)
         for page in driver.pages.pages:
-            assert (driver.open(page).grab().toImage().pixelColor(4, 4).lightness() < 128) == (choice == theme.DARK)
+            driver.open(page)
+            driver.until(lambda page=page, dark=choice == theme.DARK: dark == (page.grab().toImage().pixelColor(4, 4).lightness() < 128))
         assert Preferences(tmp_path / "window.ini").theme == choice
 
 

@@ -65,7 +65,11 @@ class Attempts:
     def listed(self, wanted: AttemptFilter, window: Window) -> list[dict[str, Any]]:
         where, values = wanted.sql()
         own = ", ".join(f"a.{name}" for name in _OWN + _DETAILS)
-        sql = f"SELECT at, people.id AS person, name, {own} FROM {_JOINED} {where} {window.sql(ORDERS, 'a.id')}"
+        # Sorting the ids alone, and joining only the rows in the window, is several times faster on a long log.
+        tables = _JOINED if window.order in ("person", "name") else "attempts a"
+        chosen = f"SELECT a.id FROM {tables} {where} {window.sql(ORDERS, 'a.id')}"
+        in_order = Window(window.order, window.descending).sql(ORDERS, "a.id")
+        sql = f"SELECT at, people.id AS person, name, {own} FROM {_JOINED} WHERE a.id IN ({chosen}) {in_order}"
         return self._db.rows(sql, *values)
 
     def scored(self, model: str) -> list[tuple[float, float | None, int]]:

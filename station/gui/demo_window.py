@@ -36,6 +36,7 @@ class DemoWindow(Window):
         banner = holder(row(about, None, label(tr("At the desk:"), wrap=False), self.visitor), "banner")
         banner.setContentsMargins(14, 3, 18, 3)
         self.frame.insertWidget(0, banner)
+        self.dress(banner)
         self.gate.say_only(tr("Enrolling drawn people…"))
         self.shell.rig.asked.connect(self._show_eye)
 

@@ -4,7 +4,7 @@ from string import Template
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 
 from station import assets
 
@@ -45,7 +45,8 @@ _ICONS = assets.RESOURCES / "icons"
 VIEWPORT = QColor("#0b0f14")
 
 
-def apply(window: QWidget, choice: str) -> None:
+def choose(choice: str) -> str:
+    """Set the application's palette, and return the style sheet that goes with it."""
     hints = QApplication.styleHints()
     hints.setColorScheme({LIGHT: Qt.ColorScheme.Light, DARK: Qt.ColorScheme.Dark}.get(choice, Qt.ColorScheme.Unknown))
     dark = choice == DARK or (choice != LIGHT and hints.colorScheme() == Qt.ColorScheme.Dark)
@@ -55,7 +56,7 @@ def apply(window: QWidget, choice: str) -> None:
         palette.setColor(QPalette.ColorRole[role], QColor(shades[name]))
     QApplication.setPalette(palette)
     sheet = Template((assets.RESOURCES / "style.qss").read_text(encoding="utf-8"))
-    window.setStyleSheet(sheet.substitute(shades, icons=_ICONS.as_posix()))
+    return sheet.substitute(shades, icons=_ICONS.as_posix())
 
 
 def is_dark() -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent, QWindow
-from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget, QWidget
 
 from station.capture.cameras import open_camera
 from station.engine import Engines
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from station.gui.workspace import Workspace
 
 MINUTE_MILLISECONDS = 60_000
+_RESTYLE_MILLISECONDS = 35
 _ACTIVITY = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
 
 
@@ -45,7 +46,8 @@ class Window(QMainWindow):
         super().__init__()
         self._collector = Collector(self)
         self.setWindowTitle("station")
-        theme.apply(self, preferences.theme)
+        self._sheet = theme.choose(preferences.theme)
+        self._styled: list[QWidget] = []
         self.shell = Shell(engines, preferences, self, opener)
         self.gate, self.status, self._stack = Gate(self.shell, path, account), StatusBar(self.shell), QStackedWidget()
         self._workspace: Workspace | None = None
@@ -55,6 +57,7 @@ class Window(QMainWindow):
         self.frame = column((self._stack, 1), spacing=0)
         self.setCentralWidget(holder(self.frame))
         self.setStatusBar(self.status)
+        self.dress(self.gate, self.status)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
 
         self._idle = QTimer(self, singleShot=True)
@@ -74,6 +77,7 @@ class Window(QMainWindow):
             from station.gui.workspace import Workspace
 
             self._workspace = Workspace(self.shell)
+            self.dress(self._workspace.rail, *self._workspace.pages)
             self._stack.addWidget(self._workspace)
             self._workspace.lock_wanted.connect(self.lock)
             self._workspace.settings.theme_chosen.connect(self.use_theme)
@@ -131,11 +135,20 @@ class Window(QMainWindow):
         self._stack.setCurrentWidget(self.gate)
         self.gate.reset(reason)
 
+    def dress(self, *parts: QWidget) -> None:
+        """Each part has its own copy of the style sheet, as restyling the whole window at once would stall it."""
+        self._styled += parts
+        for part in parts:
+            part.setStyleSheet(self._sheet)
+
     def use_theme(self, choice: str) -> None:
         self.shell.preferences.theme = choice
-        theme.apply(self, choice)
+        self._sheet = theme.choose(choice)
+        for turn, part in enumerate(sorted(self._styled, key=QWidget.isVisible, reverse=True)):
+            delay = 0 if part.isVisible() else _RESTYLE_MILLISECONDS * turn
+            QTimer.singleShot(delay, part, lambda part=part: part.setStyleSheet(self._sheet))
         if self._workspace:
-            self._workspace.thresholds.redraw()
+            QTimer.singleShot(_RESTYLE_MILLISECONDS, self, self._workspace.thresholds.redraw)
 
     def _follow_system(self) -> None:
         if self.shell.preferences.theme == theme.SYSTEM:

@@ -45,11 +45,11 @@ class Workspace(QWidget):
         logo.setPixmap(QIcon(str(assets.RESOURCES / "icon.svg")).pixmap(QSize(30, 30), self.devicePixelRatio()))
         brand = row(logo, (label("station", "brand", wrap=False), 1))
         brand.setContentsMargins(8, 6, 0, 14)
-        rail = holder(
+        self.rail = holder(
             column(brand, *self.buttons.values(), None, self.account, self.lock_button, spacing=4), "rail", 10
         )
-        rail.setFixedWidth(164)
-        self.setLayout(row(rail, (self._stack, 1), spacing=0))
+        self.rail.setFixedWidth(164)
+        self.setLayout(row(self.rail, (self._stack, 1), spacing=0))
         self.people.panel.add_samples.connect(self._add_samples)
         shell.changed.connect(self._refresh)
 

@@ -18,6 +18,7 @@ LIMITS = (
     ),
     Limit("dilation", tr("The pupil is too wide. Add light to the room."), tr("Too dark: add light"), most=0.75),
     Limit("dilation", tr("The pupil is too narrow. Dim the light."), tr("Too bright: lower the light"), least=0.12),
+    Limit("pupil past lids", tr("The lid covers the pupil. Open the eye wide."), tr("Open your eyes wider"), least=0.15),
     Limit(
         "pupil contrast",
         tr("The pupil does not stand out from the iris. Use an infrared camera."),
@@ -37,6 +38,7 @@ METERS = (
     Meter("sharpness", tr("Sharpness"), good=1.5),
     Meter("pupil contrast", tr("Contrast"), good=0.5),
 )
+_NARROW = 0.55
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 # What white noise of one grey level adds to the measure of sharpness.
 _NOISE_GAIN = 0.08
@@ -60,6 +62,8 @@ def assess(eye: LocatedEye, strip: Strip) -> Quality:
         "pupil contrast": (iris_level - pupil_level) / (iris_level + pupil_level + 1),
         "sclera contrast": (sclera_level - iris_level) / (sclera_level + iris_level + 1),
     }
+    # In a narrow eye, a pupil that does not stand out is behind the lid.
+    measures["pupil past lids"] = measures["pupil contrast"] if measures["usable area"] < _NARROW else 1
     return Quality.judged(measures, LIMITS, METERS)
 
 
