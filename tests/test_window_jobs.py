@@ -85,6 +85,14 @@ def test_a_sample_is_retaken_and_a_key_captures_by_hand(driver):
     assert samples[0] is second
 
 
+def test_samples_go_with_the_consent(driver):
+    page = driver.begin_enrolment("new")
+    driver.review()
+    driver.press(page.step_buttons[0])
+    driver.press(page.consent)
+    assert not any(page.draft.samples.values())
+
+
 def test_an_eye_that_lingers_is_not_taken_as_the_other(driver):
     driver.stage.person, driver.stage.follows = NEW, False
     page = driver.begin_enrolment("new")

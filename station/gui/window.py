@@ -105,6 +105,7 @@ class Window(QMainWindow):
             self.gate.wipe()
             self._stack.setCurrentWidget(self.workspace)
             self.workspace.open(self.workspace.verify)
+            self.status.say(tr("Loading the models…"))
             self.shell.front.submit(lambda desk: warm_up(desk.engine), self._warmed)
 
         def failed(error: StationError) -> None:
@@ -115,6 +116,7 @@ class Window(QMainWindow):
 
     def _warmed(self, _: None) -> None:
         self._collector.settle()
+        self.status.say()
         self.is_ready = True
         self.ready.emit()
 
@@ -124,6 +126,7 @@ class Window(QMainWindow):
             return
         self._idle.stop()
         self.is_ready = False
+        self.gate.account.setText(self.shell.state.account.name)
         while popup := QApplication.activePopupWidget():
             popup.hide()
         for dialog in self.findChildren(QDialog):

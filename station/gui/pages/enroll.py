@@ -170,7 +170,8 @@ class EnrollPage(Page):
     def _show_progress(self) -> None:
         consented = self.consent.isChecked()
         if not consented:
-            self._consent = None
+            # Samples are held only under the consent that came before them.
+            self._consent, self.draft = None, Draft()
         for step, each in enumerate(self.step_buttons):
             done = self.draft.covers(_TRAITS[step]) if step in _TRAITS else step == DETAILS and bool(self._consent)
             each.setText(f"{'✓' if done else step + 1}  {self._names[step]}")

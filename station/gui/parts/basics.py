@@ -117,6 +117,9 @@ def form(fields: Mapping[str, QWidget]) -> QFormLayout:
     made.setVerticalSpacing(8)
     for name, field in fields.items():
         field.setAccessibleName(field.accessibleName() or name)
+        if not name and len(fields) == 1:
+            made.addRow(field)
+            continue
         caption = label(name, "hint", wrap=False)
         caption.setBuddy(field)
         caption.setMinimumHeight(30)
