@@ -15,6 +15,9 @@ from station.mdhnd.templates import bits, from_bytes
 from station.traits import Subset, Trait, subset_of
 from station.verdict import MATCH, NO_MATCH, Verdict
 
+# Two eyes whose embeddings have a cosine below this at every turn are far from a match, and need not be hashed.
+_UNLIKE = 0.2
+
 # A person's template of each subset of their traits.
 Templates = Mapping[Subset, bytes]
 
@@ -76,7 +79,8 @@ def pair_distances(matcher: Matcher, trait: Trait, references: Sequence[Array], 
 
 def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -> bool:
     """Whether any embedding of the one lot shows the eye of any of the other."""
-    return bool(some and others and pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
+    alike = any((other @ one[len(one) // 2]).max() > _UNLIKE for one in some for other in others)
+    return alike and bool(pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
 
 
 def _compared(matcher: Matcher, person: str, templates: Templates, probe: Probe, bar: Bar) -> Finding:

@@ -43,7 +43,11 @@ def test_the_theme_changes_every_page_and_is_remembered(no_cameras, tmp_path):
         driver.choose(driver.open(driver.pages.settings).theme, choice)
         for page in driver.pages.pages:
             driver.open(page)
-            driver.until(lambda page=page, dark=choice == theme.DARK: dark == (page.grab().toImage().pixelColor(4, 4).lightness() < 128))
+            driver.until(
+                lambda page=page, dark=choice == theme.DARK: (
+                    dark == (page.grab().toImage().pixelColor(4, 4).lightness() < 128)
+                )
+            )
         assert Preferences(tmp_path / "window.ini").theme == choice
 
 

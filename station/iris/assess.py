@@ -18,7 +18,9 @@ LIMITS = (
     ),
     Limit("dilation", tr("The pupil is too wide. Add light to the room."), tr("Too dark: add light"), most=0.75),
     Limit("dilation", tr("The pupil is too narrow. Dim the light."), tr("Too bright: lower the light"), least=0.12),
-    Limit("pupil past lids", tr("The lid covers the pupil. Open the eye wide."), tr("Open your eyes wider"), least=0.15),
+    Limit(
+        "pupil past lids", tr("The lid covers the pupil. Open the eye wide."), tr("Open your eyes wider"), least=0.15
+    ),
     Limit(
         "pupil contrast",
         tr("The pupil does not stand out from the iris. Use an infrared camera."),
