@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from station.errors import InputError
+from station.mdhnd.variants import VARIANTS
 from station.model_files import ModelFiles
 from station.progress import Progress, silent
 from station.traits import Subset, Trait
@@ -17,9 +18,13 @@ if TYPE_CHECKING:
     from station.capture.manifest import Row
 
 Made = TypeVar("Made")
+DEFAULT_MATCHER = "mdhnd"
 
 # Each `--matcher` name, and where its `Factory` is, as "module:attribute".
-MATCHERS: dict[str, str] = {"mdhnd": "station.evaluation.pairs:desk_matcher"}
+MATCHERS: dict[str, str] = {
+    DEFAULT_MATCHER: "station.evaluation.pairs:desk_matcher",
+    **dict.fromkeys(VARIANTS, "station.evaluation.paper_matchers:paper_matcher"),
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,10 @@ class Setup:
     files: ModelFiles
     pack: str
     progress: Progress = silent
-    _made: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _made: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    def with_pack(self, pack: str) -> Setup:
+        return replace(self, pack=pack)
 
     def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
         """Keep slow work, such as encoding the images, for the run's other matchers."""

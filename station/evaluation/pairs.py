@@ -1,18 +1,19 @@
 """Encoding a manifest's rows, and comparing each with every other."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from station.arrays import Array
 from station.capture.manifest import Row
-from station.encoder import Encoder
+from station.encoder import Encoder, Sample
 from station.errors import CaptureError, InputError
 from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
+from station.mdhnd.paper_network import network_input
 from station.mdhnd.scoring import Probe, Scorer
 from station.progress import Progress, silent
 from station.traits import Subset, Trait, subset_of
@@ -28,28 +29,57 @@ class EncodedRow:
     embeddings: dict[Trait, Array] = field(default_factory=dict)
     failures: dict[Trait, str] = field(default_factory=dict)
     refusals: dict[Trait, str] = field(default_factory=dict)
+    kept: dict[Trait, Array] = field(default_factory=dict)
 
     def probe(self, scorer: Scorer) -> Probe:
         return {trait: scorer.hash(trait, embedding) for trait, embedding in self.embeddings.items()}
 
 
-def encode_rows(encoder: Encoder, rows: Sequence[Row], traits: Subset, progress: Progress = silent) -> list[EncodedRow]:
+def check_files(rows: Sequence[Row], traits: Subset) -> None:
     for row in rows:
         for trait in traits:
             if trait in row.images and not row.images[trait].is_file():
                 raise InputError(f"Line {row.line}: there is no file {row.images[trait]}. Paths start at the manifest.")
-    encoded = [EncodedRow(row) for row in rows]
-    for item in progress(encoded, "Encoding"):
-        for trait in subset_of(item.row.images.keys() & traits):
-            try:
-                sample = encoder.read(trait, item.row.images[trait])
-            except (CaptureError, InputError) as error:
-                item.failures[trait] = str(error)
-                continue
-            item.embeddings[trait] = sample.embedding
-            if sample.quality.problem:
-                item.refusals[trait] = sample.quality.problem
+
+
+def read_row(encoder: Encoder, row: Row, traits: Subset) -> tuple[dict[Trait, Sample], dict[Trait, str]]:
+    """A row's samples, and why each other image gave none."""
+    samples, failures = {}, {}
+    for trait in subset_of(row.images.keys() & traits):
+        try:
+            samples[trait] = encoder.read(trait, row.images[trait])
+        except (CaptureError, InputError) as error:
+            failures[trait] = str(error)
+    return samples, failures
+
+
+def encode_rows(
+    encoder: Encoder,
+    rows: Sequence[Row],
+    traits: Subset,
+    progress: Progress = silent,
+    keep: Callable[[Sample], Array] | None = None,
+) -> list[EncodedRow]:
+    """`keep` makes what else is wanted of each sample, for the row's `kept`."""
+    check_files(rows, traits)
+    encoded = []
+    for row in progress(rows, "Encoding"):
+        samples, failures = read_row(encoder, row, traits)
+        embeddings = {trait: sample.embedding for trait, sample in samples.items()}
+        refusals = {trait: sample.quality.problem for trait, sample in samples.items() if sample.quality.problem}
+        kept = {trait: keep(sample) for trait, sample in samples.items()} if keep else {}
+        encoded.append(EncodedRow(row, embeddings, failures, refusals, kept))
     return encoded
+
+
+def encoded_once(setup: Setup, rows: Sequence[Row], traits: Subset, inputs: bool = False) -> list[EncodedRow]:
+    """Rows encoded for all the matchers of a run. With `inputs`, they keep what the networks saw."""
+    key = ("encoded", setup.pack, *(tuple(row.images.get(trait) for trait in traits) for row in rows))
+    made: dict[bool, list[EncodedRow]] = setup.once(key, dict)
+    if True not in made and inputs not in made:
+        encoder = Encoder(setup.files, setup.pack)
+        made[inputs] = encode_rows(encoder, rows, traits, setup.progress, network_input if inputs else None)
+    return made[max(made)]
 
 
 def problems(encoded: Sequence[EncodedRow]) -> tuple[list[Problem], list[Problem]]:
@@ -59,15 +89,15 @@ def problems(encoded: Sequence[EncodedRow]) -> tuple[list[Problem], list[Problem
 
 
 def desk_matcher(_name: str, setup: Setup) -> RowMatcher:
-    """The matcher that the desk uses, with its default threshold and its minimums."""
-    matcher, threshold = Matcher(setup.files, setup.pack), threshold_for(DEFAULT_FMR)
+    matcher = Matcher(setup.files, setup.pack)
+    return lambda rows, traits: desk_scores(matcher, encoded_once(setup, rows, traits), setup.progress)
 
-    def score(rows: Sequence[Row], traits: Subset) -> Scored:
-        encoded = encode_rows(Encoder(setup.files, setup.pack), rows, traits, setup.progress)
-        distances, accepted = compare_all(matcher, encoded, threshold, setup.progress)
-        return Scored(distances, *problems(encoded), threshold, accepted)
 
-    return score
+def desk_scores(matcher: Matcher, encoded: Sequence[EncodedRow], progress: Progress = silent) -> Scored:
+    """As the desk would decide, with its default threshold and its minimums."""
+    threshold = threshold_for(DEFAULT_FMR)
+    distances, accepted = compare_all(matcher, encoded, threshold, progress)
+    return Scored(distances, *problems(encoded), threshold, accepted)
 
 
 def compare_all(

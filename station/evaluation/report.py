@@ -1,6 +1,7 @@
 """The figures of `station evaluate`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,17 +10,24 @@ import numpy as np
 from station.arrays import Array
 from station.capture.manifest import Row, read_manifest
 from station.errors import InputError
-from station.evaluation.matchers import Setup, load_matcher
+from station.evaluation.identification import Searches
+from station.evaluation.intervals import Interval, Resamples, coarse_thresholds, interval
+from station.evaluation.matchers import DEFAULT_MATCHER, Scored, Setup, load_matcher
 from station.evaluation.rates import Curve, split_pairs
 from station.traits import Subset, Trait, in_words, subset_of
 
 # Every pair is compared, so memory grows with the square of this.
 MAX_ROWS = 10_000
+FMRS, FPIRS = (1e-2, 1e-3, 1e-4), (1e-1, 1e-2, 1e-3)
+CMC_RANKS = 20
 
 
 @dataclass(frozen=True)
 class Report:
-    """Rates are shares, not percentages. `fmr` and `fnmr` are at `threshold`, with the minimums applied."""
+    """Rates are shares, not percentages. `fmr` and `fnmr` are at `threshold`, with the minimums applied.
+
+    `intervals` holds the 95% confidence interval of some of the other fields, under the same names.
+    """
 
     pack: str
     traits: Subset
@@ -35,53 +43,32 @@ class Report:
     threshold: float | None
     fmr: float | None
     fnmr: float | None
+    probes: int
+    rank1: float
+    cmc: list[float]
+    fnir_at_fpir: dict[str, float]
+    intervals: dict[str, Interval]
     failures: list[dict[str, object]]
 
 
-def evaluate(
-    manifest: Path, setup: Setup, traits: Subset = tuple(Trait), matcher: str = "mdhnd"
-) -> tuple[Report, Array]:
-    """The report, and the N×N distances behind it."""
+@dataclass(frozen=True)
+class Evaluation:
+    report: Report
+    distances: Array
+    curve: Curve
+
+
+def evaluate(manifest: Path, setup: Setup, traits: Subset = tuple(Trait), matcher: str = DEFAULT_MATCHER) -> Evaluation:
+    rows, used = rows_to_evaluate(manifest, traits)
+    return summarise(rows, used, load_matcher(matcher, setup)(rows, used), setup.pack)
+
+
+def rows_to_evaluate(manifest: Path, traits: Subset) -> tuple[list[Row], Subset]:
+    """A manifest's rows, and those of the traits that it has."""
     rows = read_manifest(manifest)
     used = subset_of(trait for row in rows for trait in row.images if trait in traits)
     if not used:
         raise InputError(f"{manifest} has no image of the {in_words(traits, 'or')}. Choose other --traits.")
-    _check_size(manifest, rows)
-    scored = load_matcher(matcher, setup)(rows, used)
-    distances = scored.distances
-
-    people = np.unique([row.person for row in rows], return_inverse=True)[1]
-    genuine, impostor = split_pairs(distances, people)
-    if not len(impostor):
-        cause = next((failure.reason for failure in scored.failures), "Their traits differ.")
-        raise InputError(f"No two people in {manifest} could be compared. {cause}")
-    curve = Curve.of(genuine, impostor)
-    fmr = fnmr = None
-    if scored.threshold is not None:
-        accepted = distances <= scored.threshold if scored.accepted is None else scored.accepted
-        genuine_accepted, impostor_accepted = split_pairs(np.where(np.isnan(distances), distances, accepted), people)
-        fmr, fnmr = float(np.mean(impostor_accepted == 1)), float(np.mean(genuine_accepted != 1))
-    report = Report(
-        pack=setup.pack,
-        traits=used,
-        rows=len(rows),
-        people=int(people.max()) + 1,
-        images=sum(len(row.images.keys() & used) for row in rows),
-        failed_to_encode=len(scored.failures),
-        refused_by_quality=len(scored.refusals),
-        genuine_pairs=len(genuine),
-        impostor_pairs=len(impostor),
-        eer=curve.eer,
-        fnmr_at_fmr={str(fmr): curve.fnmr_at(fmr) for fmr in (1e-2, 1e-3, 1e-4)},
-        threshold=scored.threshold,
-        fmr=fmr,
-        fnmr=fnmr,
-        failures=[asdict(failure) for failure in scored.failures],
-    )
-    return report, distances
-
-
-def _check_size(manifest: Path, rows: list[Row]) -> None:
     counts = Counter(row.person for row in rows)
     if len(counts) < 2 or max(counts.values()) < 2:
         raise InputError(
@@ -89,3 +76,62 @@ def _check_size(manifest: Path, rows: list[Row]) -> None:
         )
     if len(rows) > MAX_ROWS:
         raise InputError(f"{manifest} has {len(rows):,} rows, and at most {MAX_ROWS:,} can be evaluated. Split it.")
+    return rows, used
+
+
+def summarise(rows: Sequence[Row], traits: Subset, scored: Scored, pack: str) -> Evaluation:
+    distances, people = scored.distances, np.unique([row.person for row in rows], return_inverse=True)[1]
+    genuine, impostor = split_pairs(distances, people)
+    if not len(impostor):
+        cause = next(
+            (failure.reason for failure in scored.failures), "Their traits differ, or do not suit the matcher."
+        )
+        raise InputError(f"No two people of the manifest could be compared. {cause}")
+    curve, searches, resamples = Curve.of(genuine, impostor), Searches.of(distances, people), Resamples(people)
+    cmc, open_set = searches.cmc(min(CMC_RANKS, people.max() + 1)), searches.open_set()
+    curves = resamples.curves(distances, coarse_thresholds(curve))
+    searched = [searches.of_probes(probes) for probes in resamples.trials(searches.people)]
+    intervals = {
+        "eer": interval([one.eer for one in curves]),
+        **{f"fnmr_at_fmr.{fmr}": interval([one.fnmr_at(fmr) for one in curves]) for fmr in FMRS},
+        "rank1": interval([one.cmc(1)[0] for one in searched]),
+    }
+
+    if open_set:
+        resampled = [one.open_set() for one in searched]
+        intervals |= {
+            f"fnir_at_fpir.{fpir}": interval([one.fnmr_at(fpir) for one in resampled if one]) for fpir in FPIRS
+        }
+
+    fmr = fnmr = None
+    if scored.threshold is not None:
+        accepted = distances <= scored.threshold if scored.accepted is None else scored.accepted
+        refused = np.where(np.isnan(distances), distances, ~accepted)
+        genuine_refused, impostor_refused = split_pairs(refused, people)
+        fmr, fnmr = float(np.mean(impostor_refused == 0)), float(np.mean(genuine_refused != 0))
+        rates = np.array([one.at(0) for one in resamples.curves(refused, np.zeros(1))])
+        intervals |= {"fmr": interval(rates[:, 0]), "fnmr": interval(rates[:, 1])}
+
+    report = Report(
+        pack=pack,
+        traits=traits,
+        rows=len(rows),
+        people=int(people.max()) + 1,
+        images=sum(len(row.images.keys() & traits) for row in rows),
+        failed_to_encode=len(scored.failures),
+        refused_by_quality=len(scored.refusals),
+        genuine_pairs=len(genuine),
+        impostor_pairs=len(impostor),
+        eer=curve.eer,
+        fnmr_at_fmr={str(fmr): curve.fnmr_at(fmr) for fmr in FMRS},
+        threshold=scored.threshold,
+        fmr=fmr,
+        fnmr=fnmr,
+        probes=len(searches.ranks),
+        rank1=float(cmc[0]),
+        cmc=cmc.tolist(),
+        fnir_at_fpir={str(fpir): open_set.fnmr_at(fpir) for fpir in FPIRS} if open_set else {},
+        intervals=intervals,
+        failures=[asdict(failure) for failure in scored.failures],
+    )
+    return Evaluation(report, distances, curve)

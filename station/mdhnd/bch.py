@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from station.arrays import Array
+from station.mdhnd.codes import Code
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,23 @@ class BCH:
     corrects: int
 
     @classmethod
-    def from_galois(cls, length: int, message: int) -> "BCH":
+    def from_galois(cls, code: Code) -> "BCH":
+        """The LDPC code is that of the lines of a Euclidean plane. It lies within a BCH code, whose decoder serves."""
         import galois
 
-        code = galois.BCH(length, message)
-        return cls(np.asarray(code.G, np.uint8), np.asarray(code.alpha ** np.arange(length), np.int16), code.t)
+        degree = code.length.bit_length()
+        field = galois.GF(
+            2**degree, irreducible_poly=galois.matlab_primitive_poly(2, degree), compile="python-calculate"
+        )
+        powers = field.primitive_element ** np.arange(code.length)
+        if code.family == "BCH":
+            bch = galois.BCH(code.length, code.message, extension_field=field)
+            return cls(np.asarray(bch.G, np.uint8), np.asarray(powers, np.int16), bch.t)
+        side = 2 ** (degree // 2)
+        subfield = np.append(powers[:: side + 1], field([0]))
+        line = np.isin(np.asarray(powers), np.asarray(field(1) + field.primitive_element * subfield))[::-1]
+        checks = galois.GF2(np.array([np.roll(line, shift) for shift in range(code.length)], np.uint8))
+        return cls(np.asarray(checks.null_space(), np.uint8), np.asarray(powers, np.int16), side // 2)
 
     @property
     def length(self) -> int:

@@ -1,9 +1,11 @@
-"""The neural decoder: weighted belief propagation after Nachmani et al., with the algebraic decoder behind it.
+"""The neural decoders: weighted belief propagation after Nachmani et al., with conventional decoders around it.
 
 Likelihoods are log P(0)/P(1) throughout: a positive value stands for bit 0.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,95 +13,165 @@ from torch import Tensor, nn
 
 from station.arrays import Array
 from station.mdhnd.bch import BCH
+from station.mdhnd.codes import DESK_CODE, Code
+from station.mdhnd.elimination import adapted, sparse_checks
+from station.mdhnd.soft_decoding import discrepancy, hard, ordered_statistics
 from station.networks import tensor
 
-LENGTH, MESSAGE = 511, 376
-ITERATIONS = 4
+ADAPTIVE_ITERATIONS, CYCLIC_ITERATIONS = 4, 5
 # The mean size of the likelihoods on a channel that the decoder can just cope with.
 TYPICAL_LIKELIHOOD = 6.0
-_BATCH = 4
+# Batches of about this many edges stay in the processor's cache.
+_EDGES_AT_ONCE = 300_000
+_WORDS_AT_ONCE = 32
+# A wrong codeword differs from a word in about half of n − k bits. One this many deviations nearer is taken as right.
+_SURE = 5.5
 
 
-class NeuralDecoder(nn.Module):
-    """Propagation on a BCH code's own dense checks carries almost nothing, since every check meets some weak bit.
-
-    So each word's checks are first recombined until its n − k weakest bits are in one check each (Jiang and
-    Narayanan's adaptation). The graph then differs from word to word, and the learned weights belong to a bit's
-    rank in reliability rather than to an edge. With all weights at 1 this is plain propagation on that graph.
-    """
+class Decoder(nn.Module):
+    """A code's tables and the order of decoding. `forward` gives the beliefs after each iteration, iterations×N×n."""
 
     generator: Tensor
     powers: Tensor
     corrects: Tensor
+    words_at_once = _WORDS_AT_ONCE
 
-    def __init__(self, length: int = LENGTH, message: int = MESSAGE) -> None:
+    def __init__(self, code: Code) -> None:
         super().__init__()
-        self.register_buffer("generator", torch.zeros(message, length, dtype=torch.uint8))
-        self.register_buffer("powers", torch.zeros(length, dtype=torch.int16))
+        self.register_buffer("generator", torch.zeros(code.message, code.length, dtype=torch.uint8))
+        self.register_buffer("powers", torch.zeros(code.length, dtype=torch.int16))
         self.register_buffer("corrects", torch.tensor(0))
-        self.channel_weights = nn.Parameter(torch.ones(ITERATIONS, length))
-        self.message_weights = nn.Parameter(torch.ones(ITERATIONS, length))
 
     @classmethod
-    def untrained(cls, code: BCH) -> "NeuralDecoder":
-        decoder = cls(code.length, len(code.generator))
-        decoder.generator, decoder.powers = torch.tensor(code.generator), torch.tensor(code.powers)
-        decoder.corrects = torch.tensor(code.corrects)
+    def untrained(cls, code: Code) -> Self:
+        """With all weights at 1, which is plain propagation."""
+        decoder, tables = cls(code), BCH.from_galois(code)
+        decoder.generator, decoder.powers = torch.tensor(tables.generator), torch.tensor(tables.powers)
+        decoder.corrects = torch.tensor(tables.corrects)
         return decoder
 
     @cached_property
     def code(self) -> BCH:
         return BCH(self.generator.cpu().numpy(), self.powers.cpu().numpy(), int(self.corrects))
 
+    @torch.inference_mode()
+    def beliefs(self, likelihoods: Array) -> Array:
+        """What propagation alone makes of N×n likelihoods, after each iteration."""
+        parts = tensor(likelihoods).split(self.words_at_once)
+        return torch.cat([self(part) for part in parts], dim=1).cpu().numpy()
+
+    def decode(self, values: Array) -> Array:
+        """N×n soft values of any scale to the likeliest codewords found. Each stage takes the words left in doubt."""
+        words, found = self.code.decode(hard(values))
+        least = np.where(found, discrepancy(values, words), np.inf)
+        redundancy = len(self.code.parity_checks)
+        sure = max((redundancy - _SURE * redundancy**0.5) / 2, self.code.corrects // 2)
+        for neural in (False, True):
+            doubtful = np.flatnonzero(np.isinf(least) | ((words != hard(values)).sum(axis=1) > sure))
+            for start in range(0, len(doubtful), _WORDS_AT_ONCE):
+                rows = doubtful[start : start + _WORDS_AT_ONCE]
+                for guesses, valid in self._guesses(values[rows], neural):
+                    cost = discrepancy(values[rows], guesses)
+                    better = valid & (cost < least[rows])
+                    words[rows[better]], least[rows[better]] = guesses[better], cost[better]
+        return words
+
+    def _guesses(self, values: Array, neural: bool) -> Iterator[tuple[Array, Array]]:
+        # Each iteration trusts other bits, which gives ordered statistics another chance.
+        for beliefs in self.beliefs(as_likelihoods(values)) if neural else [values]:
+            yield ordered_statistics(self.code, values, beliefs), np.ones(len(values), bool)
+            if neural:
+                yield self.code.decode(hard(beliefs))
+
+
+class AdaptiveDecoder(Decoder):
+    """The desk's decoder. A long BCH code has no sparse checks, and a check that meets weak bits carries little.
+
+    So each word's checks are first recombined until its n − k weakest bits are in one check each (Jiang and
+    Narayanan's adaptation). The graph then differs from word to word, and the learned weights belong to a bit's
+    rank in reliability rather than to an edge.
+    """
+
+    def __init__(self, code: Code = DESK_CODE) -> None:
+        super().__init__(code)
+        self.channel_weights = nn.Parameter(torch.ones(ADAPTIVE_ITERATIONS, code.length))
+        self.message_weights = nn.Parameter(torch.ones(ADAPTIVE_ITERATIONS, code.length))
+
     def forward(self, likelihoods: Tensor) -> Tensor:
-        """N×n likelihoods to the beliefs after each iteration, iterations×N×n."""
         order = likelihoods.abs().argsort(dim=1)
         edges = tensor(adapted(self.code.parity_checks, order.cpu().numpy()))
-        beliefs = self.propagate(likelihoods.gather(1, order), edges)
+        parts = max(1, _EDGES_AT_ONCE // edges[0].numel())
+        ranked = zip(likelihoods.gather(1, order).split(parts), edges.split(parts), strict=True)
+        beliefs = torch.cat([self.propagate(*part) for part in ranked], dim=1)
         return beliefs.gather(2, order.argsort(dim=1).expand_as(beliefs))
 
     def propagate(self, likelihoods: Tensor, edges: Tensor) -> Tensor:
         """Sum-product on the graphs `edges`, N×checks×n of 0 and 1."""
-        absent, to_bits, belief, beliefs = 1 - edges, torch.zeros_like(edges), likelihoods, []
+        absent, to_bits, belief, beliefs = 1 - edges, edges.new_zeros(()), likelihoods, []
         for channel_weights, message_weights in zip(self.channel_weights, self.message_weights, strict=True):
-            # The offset keeps an exact zero from being divided by below.
-            votes = torch.addcmul(absent, edges, torch.tanh((belief[:, None] - to_bits) / 2) + 1e-12)
-            others = (votes.prod(dim=2, keepdim=True) / votes).clamp(-0.9999, 0.9999)
-            to_bits = torch.log((1 + others) / (1 - others)) * (edges * message_weights)
+            votes = torch.addcmul(absent, edges, _votes(belief[:, None] - to_bits))
+            to_bits = _replies(votes, dim=2) * (edges * message_weights)
             belief = channel_weights * likelihoods + to_bits.sum(dim=1)
             beliefs.append(belief)
         return torch.stack(beliefs)
 
-    @torch.inference_mode()
-    def decode(self, values: Array) -> Array:
-        """N×n soft values of any scale to N×n bits: a codeword where one is found, else the values' own signs."""
-        words, found = self.code.decode((values < 0).astype(np.uint8))
-        unsolved = np.flatnonzero(~found)
-        if len(unsolved):
-            likelihoods = tensor(as_likelihoods(values[unsolved]))
-            beliefs = torch.cat([self(part)[-1] for part in likelihoods.split(_BATCH)])
-            guesses, solved = self.code.decode((beliefs < 0).cpu().numpy().astype(np.uint8))
-            words[unsolved[solved]] = guesses[solved]
-        return words
+
+class CyclicDecoder(Decoder):
+    """The paper's decoder: a weight for each edge and iteration, on a fixed graph.
+
+    The graph is every cyclic shift of a few sparse checks, and an edge shares its weights with its shifts.
+    """
+
+    taps: Tensor
+
+    def __init__(self, code: Code) -> None:
+        super().__init__(code)
+        self.words_at_once = _EDGES_AT_ONCE // (code.orbits * code.check_weight * code.length)
+        self.register_buffer("taps", torch.zeros(code.orbits, code.check_weight, dtype=torch.int64))
+        self.channel_weights = nn.Parameter(torch.ones(CYCLIC_ITERATIONS))
+        self.message_weights = nn.Parameter(torch.ones(CYCLIC_ITERATIONS, *self.taps.shape))
+        self.output_weights = nn.Parameter(torch.ones(CYCLIC_ITERATIONS, *self.taps.shape))
+
+    @classmethod
+    def untrained(cls, code: Code) -> Self:
+        decoder = super().untrained(code)
+        decoder.taps = torch.tensor(sparse_checks(decoder.code.parity_checks, code.check_weight, code.orbits))
+        return decoder
+
+    @torch.no_grad()
+    def damp(self, weight: float) -> Self:
+        """Give every message the same weight."""
+        self.message_weights.fill_(weight)
+        self.output_weights.fill_(weight)
+        return self
+
+    def forward(self, likelihoods: Tensor) -> Tensor:
+        # Messages are N×orbits×taps×shifts. `bits` is each edge's bit, and `edges` puts each bit's edges in line.
+        count, length = likelihoods.shape
+        places = torch.arange(length, device=self.taps.device)
+        bits, edges = ((places + sign * self.taps[..., None]) % length for sign in (1, -1))
+        bits, edges = (index.expand(count, -1, -1, -1) for index in (bits, edges))
+        to_checks, beliefs = likelihoods[:, None, None].expand_as(bits), []
+        for channel, message, output in zip(
+            self.channel_weights, self.message_weights, self.output_weights, strict=True
+        ):
+            replies = _replies(_votes(to_checks).gather(3, bits), dim=2).gather(3, edges)
+            beliefs.append(channel * likelihoods + output.flatten() @ replies.flatten(1, 2))
+            weighted = message[..., None] * replies
+            to_checks = (channel * likelihoods + weighted.sum(dim=(1, 2)))[:, None, None] - weighted
+        return torch.stack(beliefs)
 
 
 def as_likelihoods(values: Array) -> Array:
-    return np.asarray(values * TYPICAL_LIKELIHOOD / np.abs(values).mean(axis=1, keepdims=True))
+    return np.asarray(values * TYPICAL_LIKELIHOOD / (np.abs(values).mean(axis=1, keepdims=True) + 1e-12))
 
 
-def adapted(checks: Array, orders: Array) -> Array:
-    """For each order of the columns, the same code's checks with the first independent columns in one check each."""
-    return np.stack([_eliminated(checks[:, order]) for order in orders])
+def _votes(likelihoods: Tensor) -> Tensor:
+    # The offset keeps an exact zero from being divided by in `_replies`.
+    return torch.tanh(likelihoods / 2) + 1e-12
 
 
-def _eliminated(checks: Array) -> Array:
-    """Gauss–Jordan elimination modulo 2, with each row as one Python integer, first column lowest."""
-    packed = np.packbits(checks, axis=1, bitorder="little")
-    rows = [int.from_bytes(row.tobytes(), "little") for row in packed]
-    for index in range(len(rows)):
-        pivot = rows[index]
-        column = pivot & -pivot
-        rows = [row ^ pivot if row & column else row for row in rows]
-        rows[index] = pivot
-    data = np.frombuffer(b"".join(row.to_bytes(packed.shape[1], "little") for row in rows), np.uint8)
-    return np.unpackbits(data.reshape(packed.shape), axis=1, count=checks.shape[1], bitorder="little")
+def _replies(votes: Tensor, dim: int) -> Tensor:
+    """What each check tells each of its bits, from the votes of the others along `dim`."""
+    others = (votes.prod(dim=dim, keepdim=True) / votes).clamp(-0.9999, 0.9999)
+    return torch.log((1 + others) / (1 - others))

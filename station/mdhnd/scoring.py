@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from station import networks
 from station.arrays import Array
-from station.mdhnd.decoder import LENGTH, NeuralDecoder
+from station.mdhnd.decoder import AdaptiveDecoder, Decoder
 from station.mdhnd.hashing import BITS, HashingLayers
 from station.mdhnd.templates import anchored, bits
 from station.model_files import ModelFiles
@@ -24,9 +24,6 @@ DECODER_REACH = 0.19
 # A pair's distance shrinks by this share when the decoder recovers the codeword. It is small because recovery
 # follows from a low soft distance, so it is little further evidence; calibration allows for it.
 DECODER_CREDIT = 0.1
-_CHOSEN = LENGTH / BITS
-# The mean size of the activations that a template keeps, which is what its own sample would score.
-_OWN_AGREEMENT = 2 * NormalDist().pdf(NormalDist().inv_cdf(1 - _CHOSEN / 2)) / _CHOSEN
 _PROBES_AT_ONCE = 8
 _WORDS_AT_ONCE = 256
 
@@ -44,7 +41,7 @@ class Scorer:
         """`face_weight` is the face's share of a fused hash's variance, where each eye has 1."""
         self.face_weight = face_weight
         self._layers = networks.load(HashingLayers(), files.path("hashing.safetensors"))
-        self.decoder = networks.load(NeuralDecoder(), files.path("decoder.safetensors"))
+        self.decoder: Decoder = networks.load(AdaptiveDecoder(), files.path("decoder.safetensors"))
 
     @torch.inference_mode()
     def hash(self, trait: Trait, embedding: Array) -> Array:
@@ -72,7 +69,7 @@ class Scorer:
                 best, turn = sums.unflatten(1, activations.shape[:2]).max(dim=2)
                 agreement[:, part] += weight * best.cpu().numpy()
                 turns[trait][:, part] = turn.cpu().numpy()
-        return Scores((1 - agreement / (LENGTH * _OWN_AGREEMENT)) / 2, turns)
+        return Scores((1 - agreement / _own_agreement(rows.shape[1])) / 2, turns)
 
     def decoded(self, templates: Array, probes: Sequence[Probe], scores: Scores) -> tuple[Array, Array]:
         """The distances with the decoder's credit, and whether it recovered each pair's codeword."""
@@ -86,7 +83,7 @@ class Scorer:
         return scores.soft - DECODER_CREDIT * recovered * scores.soft.clip(0), recovered
 
     def word(self, templates: Array, probes: Sequence[Probe], scores: Scores, row: int, column: int) -> Array:
-        """A probe as a noisy copy of a template's codeword: 511 soft values, positive for bit 0."""
+        """A probe as a noisy copy of a template's codeword: n soft values, positive for bit 0."""
         template = templates[row]
         shares = [
             weight * probes[column][trait][scores.turns[trait][row, column], template["positions"]]
@@ -97,6 +94,11 @@ class Scorer:
     def _weights(self, subset: Subset) -> dict[Trait, float]:
         shares = {trait: self.face_weight if trait is Trait.FACE else 1 for trait in subset}
         return {trait: (share / sum(shares.values())) ** 0.5 for trait, share in shares.items()}
+
+
+def _own_agreement(length: int) -> float:
+    """The summed size of the activations that a template keeps, which is what its own sample would score."""
+    return 2 * BITS * NormalDist().pdf(NormalDist().inv_cdf(1 - length / BITS / 2))
 
 
 def _typical(hashes: Sequence[Array]) -> Array:

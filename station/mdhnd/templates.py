@@ -11,25 +11,31 @@ import numpy as np
 
 from station.arrays import Array
 from station.mdhnd.bch import BCH
-from station.mdhnd.decoder import LENGTH
+from station.mdhnd.codes import DESK_CODE
 
-_PACKED = (LENGTH + 7) // 8
-TEMPLATE = np.dtype(
-    [("positions", "<u2", LENGTH), ("offset", "u1", _PACKED), ("codeword", "u1", _PACKED), ("samples", "u1")]
-)
+
+def _layout(length: int) -> np.dtype[np.void]:
+    packed = (length + 7) // 8
+    return np.dtype(
+        [("positions", "<u2", length), ("offset", "u1", packed), ("codeword", "u1", packed), ("samples", "u1")]
+    )
+
+
+TEMPLATE = _layout(DESK_CODE.length)
 
 
 def anchored(activations: Array, code: BCH, samples: int) -> Array:
-    """One TEMPLATE record from the hashing layer's activations, averaged over `samples` samples."""
-    positions = np.sort(np.argpartition(-np.abs(activations), LENGTH)[:LENGTH])
+    """One record from the hashing layer's activations, averaged over `samples` samples."""
+    positions = np.sort(np.argpartition(-np.abs(activations), code.length)[: code.length])
     message = np.frombuffer(secrets.token_bytes(len(code.generator)), np.uint8) & 1
     codeword = code.encode(message)
     offset = codeword ^ (activations[positions] < 0)
-    return np.array((positions, np.packbits(offset), np.packbits(codeword), min(samples, 255)), TEMPLATE)
+    return np.array((positions, np.packbits(offset), np.packbits(codeword), min(samples, 255)), _layout(code.length))
 
 
 def bits(packed: Array) -> Array:
-    return np.unpackbits(packed, axis=-1, count=LENGTH)
+    """Every code's length is one short of whole bytes."""
+    return np.unpackbits(packed, axis=-1, count=-1)
 
 
 def from_bytes(records: list[bytes]) -> Array:

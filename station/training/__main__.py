@@ -9,6 +9,7 @@ import click
 from station.model_files import PACKS
 from station.training.calibration import calibrate
 from station.training.loop import Workspace
+from station.training.virtual_people import write_manifest
 
 # In the order that they depend on each other, with the steps behind the shipped weights.
 RECIPES = {
@@ -18,24 +19,27 @@ RECIPES = {
     "iris-encoder": 3000,
     "hashing": 300,
     "decoder": 300,
+    "decoder-tuning": 100,
 }
 CALIBRATIONS = {f"calibration-{pack}": pack for pack in PACKS}
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("recipe", type=click.Choice([*RECIPES, *CALIBRATIONS]))
+@click.argument("recipe", type=click.Choice([*RECIPES, *CALIBRATIONS, "virtual-people"]))
 @click.option("--data", type=FOLDER, required=True, help="Folder with the train and validation lists.")
 @click.option("--work", type=FOLDER, required=True, help="Folder for caches and checkpoints; a run resumes from it.")
 @click.option("--models", type=FOLDER, required=True, help="Folder that the weights are read from and written to.")
 @click.option("--steps", type=click.IntRange(min=1), help="Steps of training, if not those of the shipped weights.")
 def main(recipe: str, data: Path, work: Path, models: Path, steps: int | None) -> None:
-    """Train one of the station's weight files."""
+    """Train one of the station's weight files, or join the train lists into a manifest in the work folder."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("station").setLevel(logging.INFO)
     space = Workspace(data, work, models)
     models.mkdir(parents=True, exist_ok=True)
-    if recipe in CALIBRATIONS:
+    if recipe == "virtual-people":
+        click.echo(write_manifest(space))
+    elif recipe in CALIBRATIONS:
         calibrate(space, CALIBRATIONS[recipe])
     else:
         importlib.import_module(f"station.training.{recipe.replace('-', '_')}").train(space, steps or RECIPES[recipe])

@@ -1,5 +1,6 @@
 """Recipe: a face pack's weight in the fusion, its impostor tails and its face minimum, from the validation list."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
@@ -9,9 +10,10 @@ import numpy as np
 from station.arrays import Array
 from station.capture.manifest import read_manifest
 from station.encoder import Encoder
-from station.evaluation.pairs import encode_rows
+from station.evaluation.pairs import EncodedRow, encode_rows
 from station.evaluation.rates import Curve, split_pairs
 from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance_at, strength
+from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
 from station.model_files import CALIBRATION, ModelFiles
 from station.training.lists import members
@@ -20,6 +22,8 @@ from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, s
 
 FACE_WEIGHTS = (0.15, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4)
 MOST_SAMPLES = 5
+# With fewer people than this, a site's rows say nothing of a subset's tail.
+LEAST_PEOPLE = 4
 # The share of impostor pairs, nearest first, that a tail is fitted to.
 TAIL = 0.05
 # The face minimum is at the face's equal error rate, but refuses no more than this share of genuine faces.
@@ -62,10 +66,10 @@ class _Trial:
             fit_tail(np.concatenate([matrix[strangers & np.outer(group, group)] for matrix in matrices]))
             for group in groups
         ]
-        mean, deviation = max(fits, key=lambda fit: fit[0] + _AIM * fit[1])
+        mean, deviation = max(fits, key=lambda fit: _reach(*fit))
         deviation *= self.face_widening if subset == FACE_ALONE else 1
         # The fit saw no decoding. Where impostors at the threshold could be decoded, assume that all are.
-        limit = (1 - np.tanh(mean + _AIM * deviation)) / 2
+        limit = (1 - np.tanh(_reach(mean, deviation))) / 2
         if limit * (1 - DECODER_CREDIT) < DECODER_REACH:
             deviation = float(strength(limit * (1 - DECODER_CREDIT)) - mean) / _AIM
         return round(mean, 6), round(deviation, 6)
@@ -110,6 +114,48 @@ def calibrate(space: Workspace, pack: str) -> None:
     curves = {key(subset): _curve(trial, calibration, subset) for subset in soft}
     log.info("face minimum %.4f: FMR, FNMR %s", face_minimum, alone.at(face_minimum))
     replace(calibration, face_minimum=face_minimum, curves=curves).save(space.models / CALIBRATION.format(pack=pack))
+
+
+def recalibrated(
+    old: Matcher, old_rows: Sequence[EncodedRow], files: ModelFiles, pack: str, new_rows: Sequence[EncodedRow]
+) -> Calibration:
+    """The calibration of weights that were trained from `old`'s, from the same held-out rows as each encodes them.
+
+    A site holds out too few people to justify a looser threshold, so a tail is only ever widened: by as much as the
+    new weights bring these strangers nearer, and to the site's own tail if that lies further out.
+    """
+    before, scorer = old.calibration, Scorer(files, old.calibration.face_weight)
+    tails: dict[str, list[tuple[float, float]]] = {}
+    measured = {}
+    for subset in subsets(Trait):
+        trials = _site_trial(old.scorer, old_rows, subset), _site_trial(scorer, new_rows, subset)
+        if min(len(np.unique(trial.people)) for trial in trials) < LEAST_PEOPLE:
+            continue
+        measured[subset], tails[key(subset)] = trials[1], []
+        for samples, (mean, deviation) in enumerate(before.tails[key(subset)], 1):
+            was, now = (_reach(*trial.tail(subset, [trial.soft(subset, samples)])) for trial in trials)
+            reach = max(_reach(mean, deviation) + max(0, now - was), now)
+            tails[key(subset)].append((mean, (reach - mean) / _AIM))
+    # A subset that the site's rows lack is widened as much as any other.
+    widest = max(new[1] / was[1] for name in tails for new, was in zip(tails[name], before.tails[name], strict=True))
+    unmeasured = {name: [(mean, widest * spread) for mean, spread in tail] for name, tail in before.tails.items()}
+    calibration = replace(before, weights=files.digest(pack), tails=unmeasured | tails)
+    curves = {key(subset): _curve(trial, calibration, subset) for subset, trial in measured.items()}
+    return replace(calibration, curves=before.curves | curves)
+
+
+def _site_trial(scorer: Scorer, rows: Sequence[EncodedRow], subset: Subset) -> _Trial:
+    """A site's people stand before one set of cameras, so their own look-alikes need no allowance."""
+    usable = [item for item in rows if item.embeddings.keys() - item.refusals.keys() >= set(subset)]
+    counts = Counter(item.row.person for item in usable)
+    usable = [item for item in usable if counts[item.row.person] > 1]
+    probes = [{trait: scorer.hash(trait, item.embeddings[trait]) for trait in subset} for item in usable]
+    return _Trial(scorer, probes, np.array([item.row.person for item in usable]), np.zeros(len(usable)), 1)
+
+
+def _reach(mean: float, deviation: float) -> float:
+    """The strength at which a tail puts the default threshold."""
+    return mean + _AIM * deviation
 
 
 def _face_weight(trial: _Trial) -> float:

@@ -7,8 +7,8 @@ from torch.nn import functional
 
 from station import networks
 from station.arrays import Array
-from station.mdhnd.bch import BCH
-from station.mdhnd.decoder import LENGTH, MESSAGE, NeuralDecoder, as_likelihoods
+from station.mdhnd.codes import DESK_CODE
+from station.mdhnd.decoder import AdaptiveDecoder, as_likelihoods
 from station.training.loop import Random, Workspace, fit
 
 BATCH = 16
@@ -17,7 +17,7 @@ AMPLITUDES = (1.63, 1.84)
 
 
 def train(space: Workspace, steps: int) -> None:
-    decoder = networks.placed(NeuralDecoder.untrained(BCH.from_galois(LENGTH, MESSAGE)))
+    decoder = networks.placed(AdaptiveDecoder.untrained(DESK_CODE))
     validation = _received(np.random.default_rng([1, 0xDEC]), 400)
 
     def loss(random: Random, _: float) -> Tensor:
@@ -35,4 +35,4 @@ def train(space: Workspace, steps: int) -> None:
 
 def _received(random: Random, count: int) -> Array:
     """The zero codeword after the channel. The decoder treats all codewords alike, so it stands for any."""
-    return random.uniform(*AMPLITUDES, (count, 1)) + random.standard_normal((count, LENGTH))
+    return random.uniform(*AMPLITUDES, (count, 1)) + random.standard_normal((count, DESK_CODE.length))

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from station import networks
 from station.arrays import Array
+from station.progress import Progress, silent
 
 log = logging.getLogger("station.training")
 Random = np.random.Generator
@@ -52,47 +53,49 @@ def fit(
     decay: float = 0.02,
     groups: Iterable[dict[str, Any]] | None = None,
     validations: int = 10,
-) -> None:
-    """Train with AdamW and leave `model` at the weights with the lowest validation `error`.
+    progress: Progress = silent,
+) -> float:
+    """Train with AdamW and leave `model` at the weights with the lowest validation `error`, which is returned.
 
     `loss` gets a generator seeded by the step, so a resumed run draws the same batches, and the share of steps done.
     """
     optimiser = torch.optim.AdamW(groups or model.parameters(), lr=rate, weight_decay=decay, fused=True)
     rates = [group["lr"] for group in optimiser.param_groups]
-    progress = _Progress.resumed(checkpoint, model, optimiser)
+    state = _State.resumed(checkpoint, model, optimiser)
     losses: list[float] = []
     saved = time.monotonic()
-    while progress.step < steps:
-        done = progress.step / steps
+    for _ in progress(range(state.step, steps), checkpoint.stem):
+        done = state.step / steps
         for group, peak in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = peak * min(1, (progress.step + 1) / (0.04 * steps)) * (1 + math.cos(math.pi * done)) / 2
-        torch.manual_seed(progress.step)
+            group["lr"] = peak * min(1, (state.step + 1) / (0.04 * steps)) * (1 + math.cos(math.pi * done)) / 2
+        torch.manual_seed(state.step)
         model.train()
-        value = loss(np.random.default_rng(progress.step), done)
+        value = loss(np.random.default_rng(state.step), done)
         optimiser.zero_grad()
         value.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 5)
         optimiser.step()
         losses.append(value.item())
-        progress.step += 1
-        if progress.step % max(1, steps // validations) == 0 or progress.step == steps:
+        state.step += 1
+        if state.step % max(1, steps // validations) == 0 or state.step == steps:
             with torch.no_grad():
                 model.eval()
                 current = error()
-            log.info("%s %d/%d: loss %.4f, error %.5f", checkpoint.stem, progress.step, steps, np.mean(losses), current)
+            log.info("%s %d/%d: loss %.4f, error %.5f", checkpoint.stem, state.step, steps, np.mean(losses), current)
             losses.clear()
-            if current <= progress.best_error:
-                progress.best_error = current
-                progress.best = {name: weight.clone() for name, weight in model.state_dict().items()}
-        if time.monotonic() - saved > CHECKPOINT_SECONDS or progress.step == steps:
-            progress.save(checkpoint, model, optimiser)
+            if current <= state.best_error:
+                state.best_error = current
+                state.best = {name: weight.clone() for name, weight in model.state_dict().items()}
+        if time.monotonic() - saved > CHECKPOINT_SECONDS or state.step == steps:
+            state.save(checkpoint, model, optimiser)
             saved = time.monotonic()
-    model.load_state_dict(progress.best)
+    model.load_state_dict(state.best)
     model.eval()
+    return state.best_error
 
 
 @dataclass
-class _Progress:
+class _State:
     step: int
     best_error: float
     best: dict[str, Tensor]
@@ -109,7 +112,7 @@ class _Progress:
         partial.replace(path)
 
     @classmethod
-    def resumed(cls, path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> "_Progress":
+    def resumed(cls, path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> "_State":
         if not path.exists():
             return cls(0, math.inf, {})
         state = load_file(path, device=str(networks.device()))

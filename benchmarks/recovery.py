@@ -1,0 +1,86 @@
+"""How often each decoder restores the exact codeword of an anchored template.
+
+Each row of a list is a genuine probe of a template made from the person's next row, or next three. A probe with no
+trait to compare counts as lost. As at the desk, the soft decoders skip probes beyond their reach. Every row of the
+other people is an impostor; the nearest of those are decoded whatever their distance.
+"""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from station import networks
+from station.capture.manifest import read_manifest
+from station.encoder import Encoder
+from station.evaluation.pairs import encode_rows
+from station.mdhnd.codes import DESK_CODE
+from station.mdhnd.decoder import AdaptiveDecoder
+from station.mdhnd.matcher import Matcher
+from station.mdhnd.scoring import DECODER_REACH
+from station.mdhnd.soft_decoding import hard, ordered_statistics
+from station.mdhnd.templates import bits
+from station.model_files import PACKS, ModelFiles
+from station.training.lists import members
+from station.traits import Trait, subset_of
+
+NEAREST = 200
+
+
+def trials(scorer, probes, people, samples):
+    """For genuine probes and for the nearest impostors: distance, word and codeword. And the count of impostors."""
+    genuine, impostors, compared = [], [], 0
+    for rows in members(people):
+        for turn, row in enumerate(rows):
+            enrolled = [probes[one] for one in np.roll(rows, -turn - 1)[:samples]]
+            hashes = {trait: each for trait in Trait if (each := [one[trait] for one in enrolled if trait in one])}
+            visitors = [row, *np.flatnonzero(people != people[row])]
+            for subset in {subset_of(probes[one].keys() & hashes) for one in visitors} - {()}:
+                chosen = [one for one in visitors if subset_of(probes[one].keys() & hashes) == subset]
+                template, group = scorer.template(hashes, subset)[None], [probes[one] for one in chosen]
+                scores = scorer.scores(template, group, subset)
+                compared += sum(one != row for one in chosen)
+                for column, one in enumerate(chosen):
+                    distance = scores.soft[0, column]
+                    if one == row or len(impostors) < NEAREST or distance < max(impostors[-1][0], DECODER_REACH):
+                        word = scorer.word(template, group, scores, 0, column)
+                        (genuine if one == row else impostors).append((distance, word, bits(template["codeword"][0])))
+                impostors.sort(key=lambda trial: trial[0])
+                del impostors[max(NEAREST, sum(trial[0] < DECODER_REACH for trial in impostors)) :]
+    return *([np.array(column) for column in zip(*each, strict=True)] for each in (genuine, impostors)), compared
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("manifests", type=Path, nargs="+")
+parser.add_argument("--pack", choices=PACKS, required=True)
+parser.add_argument("--models", type=Path, help="folder with the opencv pack")
+parser.add_argument("--untuned", type=Path, required=True, help="the decoder's weights after the Gaussian channel")
+parser.add_argument("--tuned", type=Path, required=True, help="the same after tuning on biometric codes")
+arguments = parser.parse_args()
+
+files = ModelFiles(arguments.models)
+scorer = Matcher(files, arguments.pack).scorer
+code = scorer.decoder.code
+decoders = {
+    "algebraic": lambda words: code.decode(hard(words))[0],
+    "ordered statistics": lambda words: ordered_statistics(code, words, words),
+    "weights at 1": networks.for_inference(AdaptiveDecoder.untrained(DESK_CODE)).decode,
+    "untuned": networks.load(AdaptiveDecoder(), arguments.untuned).decode,
+    "tuned": networks.load(AdaptiveDecoder(), arguments.tuned).decode,
+}
+print("| list | pack | samples | probes |", " | ".join(decoders), "| impostors recovered | their fewest wrong bits |")
+for manifest in arguments.manifests:
+    encoded = encode_rows(Encoder(files, arguments.pack), read_manifest(manifest), tuple(Trait))
+    probes, people = [item.probe(scorer) for item in encoded], np.array([item.row.person for item in encoded])
+    for samples in (3, 1):
+        (distances, words, codewords), (_, strange, theirs), compared = trials(scorer, probes, people, samples)
+        found, forged = Counter(), np.zeros(len(strange), bool)
+        for name, decode in decoders.items():
+            tried = distances < (np.inf if name == "algebraic" else DECODER_REACH)
+            found[name] = (decode(words[tried]) == codewords[tried]).all(axis=1).sum()
+            forged |= (decode(strange) == theirs).all(axis=1)
+        cells = [f"`{manifest.stem}`", f"`{arguments.pack}`", samples, len(probes)]
+        cells += [f"{found[name] / len(probes):.1%}" for name in decoders]
+        cells += [f"{forged.sum()} of {compared:,}", (hard(strange) != theirs).sum(axis=1).min()]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)

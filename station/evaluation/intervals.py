@@ -1,0 +1,62 @@
+"""Confidence intervals by resampling people. Pairs that share a person are not independent, so pairs will not do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from station.arrays import Array
+from station.evaluation.rates import Curve
+
+RESAMPLES = 400
+CONFIDENCE = 0.95
+_THRESHOLDS = 150
+Interval = tuple[float, float]
+
+
+class Resamples:
+    """How often each resample draws each person. The seed is fixed, so a report can be repeated."""
+
+    def __init__(self, people: Array) -> None:
+        """`people` numbers each row's person from 0."""
+        count = people.max() + 1
+        self._people = people
+        self.draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
+
+    def curves(self, distances: Array, thresholds: Array) -> list[Curve]:
+        """The curve of each resample that has both kinds of pair, read at the sorted `thresholds`.
+
+        Two draws of one person are never each other's impostors.
+        """
+        # After one bin for each threshold come the pairs beyond them all, then those not compared.
+        edges, count = np.append(thresholds, np.inf), self.draws.shape[1]
+        width = len(edges) + 1
+        genuine, impostor = np.zeros((2, RESAMPLES, width))
+        for person, drawn in enumerate(self.draws.T[..., None]):
+            rows = np.flatnonzero(self._people == person)
+            cells = np.searchsorted(edges, distances[rows]) + width * self._people
+            counts = np.bincount(cells[rows[:, None] != np.arange(len(distances))], minlength=count * width)
+            counts = counts.reshape(count, width).astype(float)
+            genuine += drawn * counts[person]
+            counts[person] = 0
+            impostor += drawn * (self.draws @ counts)
+        genuine, impostor = genuine.cumsum(axis=1), impostor[:, :-1].cumsum(axis=1)
+        return [
+            Curve(np.append(-np.inf, edges), np.append(0, false / false[-1]), np.append(1, 1 - true[:-1] / true[-1]))
+            for true, false in zip(genuine, impostor, strict=True)
+            if true[-1] and false[-1]
+        ]
+
+    def trials(self, people: Array) -> list[Array]:
+        """For trials that belong to one person each: the numbers of those in each resample that has any."""
+        return [np.repeat(np.arange(len(people)), times) for times in self.draws[:, people].astype(int) if times.any()]
+
+
+def coarse_thresholds(curve: Curve) -> Array:
+    """Few enough thresholds to resample: on both sides of false match rates that rise by a constant factor."""
+    steps = np.searchsorted(curve.fmr, np.geomspace(curve.fmr[curve.fmr > 0][0], 1, _THRESHOLDS))
+    return curve.thresholds[np.unique(np.append(steps - 1, steps).clip(1, len(curve.fmr) - 1))]
+
+
+def interval(values: Sequence[float] | Array) -> Interval:
+    low, high = np.quantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return float(low), float(high)

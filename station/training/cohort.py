@@ -1,0 +1,133 @@
+"""A manifest's people as the networks see them, and their division between the steps of training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from station import networks
+from station.arrays import Array
+from station.capture.manifest import Row
+from station.encoder import Encoder
+from station.evaluation.pairs import read_row
+from station.iris.iris_cnn import PHASES, STRIDE, TURNS
+from station.mdhnd.paper_network import TraitNetworks, network_input
+from station.progress import Progress
+from station.training.lists import members
+from station.training.loop import Workspace
+from station.traits import Trait
+
+# The images of this many rows are cached at a time, which is the most that an interruption loses.
+_ROWS_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Images:
+    """Faces, or eyes. `sources` numbers the distinct faces or eyes; `turns` would bring each in line with its first."""
+
+    pixels: Array
+    embeddings: Array
+    people: Array
+    lines: Array
+    sources: Array
+    turns: Array
+
+    def where(self, chosen: Array) -> "Images":
+        return Images(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+    @cached_property
+    def repeated(self) -> list[Array]:
+        """The images of each face or eye that has more than one."""
+        return [own for own in members(self.sources) if len(own) > 1]
+
+    @cached_property
+    def tensor(self) -> Tensor:
+        return networks.tensor(self.embeddings)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    faces: Images
+    eyes: Images
+
+    def of(self, people: Array) -> "Cohort":
+        return Cohort(*(images.where(np.isin(images.people, people)) for images in (self.faces, self.eyes)))
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array]:
+        """For each eye whose row has a face: the number of that face, and of the eye."""
+        eyes = np.flatnonzero(np.isin(self.eyes.lines, self.faces.lines))
+        return np.searchsorted(self.faces.lines, self.eyes.lines[eyes]), eyes
+
+    @property
+    def subjects(self) -> Array:
+        """The subject of each pair. The paper knows one eye of a person, so each eye makes a subject of its own."""
+        return np.unique(self.eyes.sources[self.pairs[1]], return_inverse=True)[1]
+
+    @property
+    def complete_people(self) -> Array:
+        """Those with two rows or more that have the face and the same eye."""
+        eyes = self.eyes.where(self.pairs[1])
+        return np.unique([eyes.people[own[0]] for own in eyes.repeated])
+
+    def paired(self) -> tuple[Tensor, Tensor]:
+        return self.faces.tensor[self.pairs[0]], self.eyes.tensor[self.pairs[1]]
+
+    def through(self, nets: TraitNetworks, faces: bool = True) -> "Cohort":
+        """With the embeddings that these networks give."""
+        face_embeddings = nets.embed_faces(self.faces.pixels).cpu().numpy() if faces else self.faces.embeddings
+        eyes = replace(self.eyes, embeddings=nets.embed_eyes(self.eyes.pixels).cpu().numpy())
+        return Cohort(replace(self.faces, embeddings=face_embeddings), eyes)
+
+    def turned_alike(self, nets: TraitNetworks) -> "Cohort":
+        """With each eye's images in line, as the desk's search over turns would bring them."""
+        shifts = self.eyes.turns * (STRIDE // PHASES)
+        pixels = np.stack([np.roll(one, shift, -1) for one, shift in zip(self.eyes.pixels, shifts, strict=True)])
+        return Cohort(self.faces, replace(self.eyes, pixels=pixels)).through(nets, faces=False)
+
+    def inputs(self, faces: Array, eyes: Array, nets: TraitNetworks | None) -> tuple[Tensor, Tensor]:
+        """Some faces' and eyes' embeddings: through the networks if they are learning, else the stored ones."""
+        if nets is None:
+            return self.faces.tensor[torch.as_tensor(faces)], self.eyes.tensor[torch.as_tensor(eyes)]
+        return nets(networks.tensor(self.faces.pixels[faces]), networks.tensor(self.eyes.pixels[eyes]))
+
+
+def read_cohort(space: Workspace, name: str, encoder: Encoder, rows: Sequence[Row], progress: Progress) -> Cohort:
+    """The images that the desk would accept. Each person's rows are read together."""
+    by_person = members(np.array([row.person for row in rows]))
+    batches = np.array_split(np.arange(len(by_person)), min(len(by_person), -(-len(rows) // _ROWS_AT_ONCE)))
+    parts = []
+    for index, batch in enumerate(progress(batches, f"Reading the {name} images")):
+        people = {int(number): [rows[one] for one in by_person[number]] for number in batch}
+        parts.append(space.cached(f"{name}-{index}", partial(_read, encoder, people)))
+
+    def images(kind: str) -> Images:
+        keys = [f"{kind}.{column.name}" for column in fields(Images)]
+        columns = ([part.pop(key) for part in parts if key in part] or [np.empty(0)] for key in keys)
+        joined = Images(*map(np.concatenate, columns))
+        return joined.where(joined.lines.argsort(kind="stable"))
+
+    return Cohort(images("faces"), images("eyes"))
+
+
+def _read(encoder: Encoder, people: dict[int, list[Row]]) -> dict[str, Array]:
+    found: dict[str, list[tuple[object, ...]]] = {"faces": [], "eyes": []}
+    for number, rows in people.items():
+        firsts: dict[Trait, Array] = {}
+        for row in rows:
+            for trait, sample in read_row(encoder, row, tuple(Trait))[0].items():
+                if sample.quality.problem:
+                    continue
+                upright = sample.embedding[len(sample.embedding) // 2]
+                best = int((sample.embedding @ firsts.setdefault(trait, upright)).argmax())
+                kind, turn = ("faces", 0) if trait is Trait.FACE else ("eyes", TURNS[best])
+                source = len(Trait) * number + list(Trait).index(trait)
+                found[kind].append((network_input(sample), upright, row.person, row.line, source, turn))
+    return {
+        f"{kind}.{column.name}": np.array(values)
+        for kind, images in found.items()
+        for column, values in zip(fields(Images), zip(*images, strict=True), strict=False)
+    }
