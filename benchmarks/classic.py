@@ -1,0 +1,25 @@
+"""`station evaluate` with every classic matcher, on manifests that are each encoded once."""
+
+import argparse
+from pathlib import Path
+
+from station.classic.matchers import MATCHERS
+from station.evaluation import matchers
+from station.evaluation.report import evaluate
+from station.model_files import ModelFiles
+from station.traits import Trait, key
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("manifests", type=Path, nargs="+")
+manifests = parser.parse_args().manifests
+
+matchers.MATCHERS.update(MATCHERS)
+setup = matchers.Setup(ModelFiles(), "builtin")
+for name, traits in [*(("classic", (trait,)) for trait in Trait), *((name, tuple(Trait)) for name in MATCHERS)]:
+    cells = []
+    for manifest in manifests:
+        report = evaluate(manifest, setup, traits, name).report
+        at_threshold = "" if report.threshold is None else f"{100 * report.fmr:.3f}, {100 * report.fnmr:.2f}"
+        rates = (report.eer, report.fnmr_at_fmr["0.0001"])
+        cells += [*(f"{100 * rate:.2f}" for rate in rates), at_threshold, str(report.failed_to_encode)]
+    print(f"| `{name}` | {key(traits)} | {' | '.join(cells)} |", flush=True)

@@ -1,0 +1,31 @@
+"""The Gabor rows of the MDHND paper's Table II: rank-1 accuracy at each length, fitted on the train lists alone."""
+
+import argparse
+from pathlib import Path
+
+from station import assets
+from station.capture.manifest import read_manifest
+from station.classic.gabor import FUSERS, PAPER_GRIDS, gabor_distances, gabor_points
+from station.classic.reading import Reading, people_of
+from station.evaluation.identification import Searches
+from station.evaluation.matchers import Setup
+from station.model_files import ModelFiles
+from station.training.classic import PACK, gabor_training, training_images
+from station.training.loop import Workspace
+
+LENGTHS, COMPONENTS = (63, 127, 255, 511), 600
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path, help="folder with the train lists and test-paper.csv")
+parser.add_argument("work", type=Path, help="folder for caches")
+arguments = parser.parse_args()
+
+training = training_images(Workspace(arguments.data, arguments.work, assets.MODELS))
+components, virtual = gabor_training(training, PAPER_GRIDS, COMPONENTS)
+rows = read_manifest(arguments.data / "test-paper.csv")
+reading = Reading.of(Setup(ModelFiles(), PACK), rows, tuple(components))
+points = gabor_points(reading.images, components, PAPER_GRIDS)
+print(f"fitted on {len(set(virtual[2]))} virtual people; {len(reading.failures)} test images failed to encode")
+for name, fuser in FUSERS.items():
+    searches = (Searches.of(gabor_distances(fuser(*virtual, length), points), people_of(rows)) for length in LENGTHS)
+    print(f"| {name} | {' | '.join(f'{100 * search.cmc(1)[0]:.2f}' for search in searches)} |")
