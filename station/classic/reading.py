@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,22 +9,10 @@ from station.arrays import Array, Image
 from station.capture.manifest import Row
 from station.classic.claims import Comparison
 from station.classic.features import Features, image_of
-from station.encoder import Encoder
+from station.classic.locator import Locator
 from station.evaluation.matchers import Problem, Scored, Setup, load_matcher
 from station.evaluation.pairs import encode_rows, problems
-from station.iris.hough import HoughSegmenter
-from station.iris.reader import IrisReader
 from station.traits import Subset, Trait
-
-
-class HoughEncoder(Encoder):
-    """Outlines each iris by Hough transforms instead of the network."""
-
-    @cached_property
-    def eyes(self) -> IrisReader:
-        reader = IrisReader(self._files)
-        reader._segmenter = HoughSegmenter()
-        return reader
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +26,7 @@ class Reading:
     @classmethod
     def of(cls, setup: Setup, rows: Sequence[Row], traits: Subset, hough: bool = False) -> "Reading":
         def read() -> "Reading":
-            encoder = (HoughEncoder if hough else Encoder)(setup.files, setup.pack)
+            encoder = Locator(setup.files, setup.pack, hough)
             encoded = encode_rows(encoder, rows, traits, setup.progress, keep=image_of)
             return cls({trait: [item.kept.get(trait) for item in encoded] for trait in traits}, *problems(encoded))
 

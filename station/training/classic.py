@@ -18,12 +18,12 @@ from station.classic.features import Features, image_of, strip_image
 from station.classic.fit_file import write_fit
 from station.classic.fusion import Fusion, Method
 from station.classic.gabor import FUSERS, SHIPPED_GRIDS, Grids, gabor_features
+from station.classic.locator import Locator
 from station.classic.or_rule import unbeaten
 from station.classic.projection import Projection, discriminant, principal
 from station.classic.reading import Reading, people_of, trait_by_trait
 from station.classic.rows import fused_matrix
 from station.classic.shipped import fusion_records, organ
-from station.encoder import Encoder
 from station.errors import CaptureError
 from station.evaluation.matchers import DEFAULT_MATCHER, Setup
 from station.evaluation.rates import Curve, split_pairs
@@ -88,7 +88,7 @@ def training_images(space: Workspace) -> dict[Trait, Labelled]:
 
 def _faces(space: Workspace) -> Labelled:
     def make() -> dict[str, Array]:
-        encoder, paths, found = Encoder(ModelFiles(space.models), PACK), defaultdict(list), []
+        encoder, paths, found = Locator(ModelFiles(space.models), PACK), defaultdict(list), []
         for row in read_list(space.data, "train-face"):
             paths[row["person"]].append(space.data / row["face"])
         for person in track([person for person in paths if len(paths[person]) >= FACE_SAMPLES[0]], "Aligning"):

@@ -1,0 +1,44 @@
+"""The station's encoder without its embeddings, which the classic matchers do not use and which take half its time."""
+
+from functools import cached_property
+
+import numpy as np
+
+from station.arrays import Array, Image
+from station.encoder import Encoder
+from station.face.reader import FaceReader
+from station.iris.hough import HoughSegmenter
+from station.iris.reader import IrisReader
+from station.iris.strip import Strip
+from station.model_files import ModelFiles
+
+
+class _Faces(FaceReader):
+    def embed(self, crop: Image) -> Array:
+        return np.empty(0)
+
+
+class _Eyes(IrisReader):
+    def __init__(self, files: ModelFiles, hough: bool) -> None:
+        super().__init__(files)
+        if hough:
+            self._segmenter = HoughSegmenter()
+
+    def _embed(self, strip: Strip) -> Array:
+        return np.empty(0)
+
+
+class Locator(Encoder):
+    """With `hough`, irises are outlined by Hough transforms instead of the network."""
+
+    def __init__(self, files: ModelFiles, pack: str, hough: bool = False) -> None:
+        super().__init__(files, pack)
+        self._hough = hough
+
+    @cached_property
+    def faces(self) -> FaceReader:
+        return _Faces(self._files, self._pack)
+
+    @cached_property
+    def eyes(self) -> IrisReader:
+        return _Eyes(self._files, self._hough)
