@@ -22,8 +22,8 @@ def likeness(encoder, side, image, person):
     return (encoder.read(side, image).embedding @ encoder.read(side, person.photograph(side, 1)).embedding.T).max()
 
 
-def test_one_frame_verifies_a_person_enrolled_from_separate_photographs(desk, frame):
-    images = split(desk.encoder, frame)
+def test_one_frame_verifies_a_person_enrolled_from_separate_photographs(desk, encoder, frame):
+    images = split(encoder, frame)
     assert set(images) == set(Trait)
     assert desk.verify(CAST[0].id, **images).matched
     assert not desk.verify(CAST[1].id, **images).matched
