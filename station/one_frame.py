@@ -12,9 +12,10 @@ from station.geometry import colour, fitted, grey, moved, similarity
 from station.iris.boundaries import Circle
 from station.iris.locate import MIN_DIAMETER
 from station.iris.segmenter import Segmenter, crop_around
+from station.language import tr
 from station.traits import Trait
 
-NO_EYES = "No open eye was found in the frame. Face an infrared camera, upright, with both eyes in view and open."
+NO_EYES = tr("No open eye was found in the frame. Face an infrared camera, upright, with both eyes open and in view.")
 # From left to right in the picture.
 _ACROSS = (Trait.RIGHT, Trait.LEFT)
 # The long side of the image in which the face is found and read.
@@ -38,10 +39,10 @@ def split(encoder: Encoder, frame: Image) -> dict[Trait, Image]:
     faces = encoder.faces.detect(colour(view))
     face = faces[prominence(faces, view).argmax()] / scale if len(faces) else None
     pixels = grey(frame)
-    irises = _irises(encoder.eyes._segmenter, pixels, face)
+    irises = _irises(encoder.eyes.segmenter, pixels, face)
     large = {side: iris for side, iris in irises.items() if 2 * iris.radius >= MIN_DIAMETER}
     if not large:
-        raise CaptureError(_why_not(irises, face))
+        raise _why_not(irises, face)
     images = {side: _around(pixels, iris, _CLOSE_UP)[0] for side, iris in sorted(large.items())}
     if face is not None and _is_whole(face, frame) and _wears(face, large):
         return {Trait.FACE: view, **images}
@@ -111,15 +112,18 @@ def _wears(face: Array, irises: dict[Trait, Circle]) -> bool:
     return all(np.hypot(*(eyes[side] - (iris.x, iris.y))) < face_size(face) / 2 for side, iris in irises.items())
 
 
-def _why_not(irises: dict[Trait, Circle], face: Array | None) -> str:
+def _why_not(irises: dict[Trait, Circle], face: Array | None) -> CaptureError:
     """An iris too small to outline is judged by the size of the face."""
     if irises:
         across = f"{int(2 * max(iris.radius for iris in irises.values()))}"
     elif face is not None and (diameter := 2 * face_size(face) / _GAP) < MIN_DIAMETER:
-        across = f"about {int(diameter)}"
+        across = tr("about {pixels}", pixels=int(diameter))
     else:
-        return NO_EYES
-    return (
-        f"The irises are too small: {across} pixels across, and {MIN_DIAMETER} are needed. "
-        "Move closer, use a camera with more pixels, or capture each eye with an iris camera."
+        return CaptureError(NO_EYES, tr("Look at the camera, eyes wide"))
+    message = tr(
+        "The irises are too small: {found} pixels across, and {least} are needed. "
+        "Move closer, use a camera with more pixels, or capture each eye with an iris camera.",
+        found=across,
+        least=MIN_DIAMETER,
     )
+    return CaptureError(message, tr("Come closer: iris {found} of {least} pixels", found=across, least=MIN_DIAMETER))

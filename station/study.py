@@ -8,13 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from station import assets
 from station.capture.manifest import Row, read_manifest
+from station.classic.curves import SHOWN, validation_curves
 from station.desk import Desk
 from station.errors import InputError
 from station.evaluation.pairs import EncodedRow, compare_all, encode_rows
 from station.evaluation.rates import Curve, split_pairs
 from station.evaluation.report import MAX_ROWS
 from station.language import tr
+from station.model_files import CALIBRATION
 from station.stored import by_trait, embed_stored
 from station.tradeoff import GRID, Study, Tradeoff
 from station.traits import Subset, Trait, from_key, subset_of
@@ -27,12 +30,15 @@ def shipped(desk: Desk) -> Study:
     tradeoffs = {}
     for name, curve in desk.engine.matcher.calibration.curves.items():
         fmr, fnmr = (np.interp(GRID, curve["thresholds"], curve[rate]) for rate in ("fmr", "fnmr"))
-        tradeoffs[from_key(name)] = Tradeoff(fmr, fnmr, *map(int, curve.get("pairs", (1040, 66300))))
+        tradeoffs[from_key(name)] = Tradeoff(fmr, fnmr, *map(int, curve["pairs"]))
+    files, shown = desk.engine.files, {subset: tradeoffs[subset] for subset in _shown(tuple(Trait))}
+    if files.path(CALIBRATION.format(pack=desk.engine.pack)).parent != assets.MODELS:
+        return Study(tr("The calibration in {path}, on the people it was fitted to.", path=files.folder), shown)
     about = tr(
         "Shipped calibration: virtual people, each a face from press photographs joined to another person's eyes, "
         "enrolled from one sample. The default threshold was chosen on them."
     )
-    return Study(about, {subset: tradeoffs[subset] for subset in _shown(tuple(Trait))})
+    return Study(about, shown, {name: (SHOWN[name][1], curve) for name, curve in validation_curves(files).items()})
 
 
 def of_manifest(desk: Desk, path: Path) -> Study:

@@ -54,7 +54,7 @@ class Study:
 
     about: str
     tradeoffs: Mapping[Subset, Tradeoff]
-    classic: Mapping[str, Curve] = field(default_factory=dict)
+    classic: Mapping[str, tuple[Subset, Curve]] = field(default_factory=dict)
 
 
 def interval(rate: float, comparisons: int) -> tuple[float, float]:

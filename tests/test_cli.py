@@ -181,6 +181,9 @@ def test_one_frame_serves_enrolment_import_and_visits(station, tmp_path, monkeyp
     assert [one["samples"] for one in json.loads(station("list", "--json")[1])] == [dict.fromkeys(Trait, 1)] * 2
     assert [station("verify", "a", "--frame", tmp_path / name)[0] for name in ("a2.bmp", "b2.bmp")] == [0, 1]
     assert json.loads(station("identify", "--frame", tmp_path / "b2.bmp", "--json")[1])["person"] == "b"
+    (tmp_path / "m.csv").write_text("person,frame\na,a1.bmp\na,a2.bmp\nb,b1.bmp\nb,b2.bmp\n")
+    report = json.loads(station("evaluate", tmp_path / "m.csv", "--json")[1])
+    assert (report["images"], report["failed_to_encode"], report["eer"]) == (12, 0, 0)
 
 
 def test_an_administrators_day(station, images, gallery, tmp_path, monkeypatch, recovery_key, later):

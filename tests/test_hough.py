@@ -11,7 +11,7 @@ from station.traits import Trait
 @pytest.mark.parametrize("person", CAST[:4], ids=lambda person: person.id)
 def test_hough_outlines_an_eye_as_the_network_does(encoder, person):
     frame = person.photograph(Trait.LEFT, 1)
-    ours, theirs = locate(HoughSegmenter(), frame), locate(encoder.eyes._segmenter, frame)
+    ours, theirs = locate(HoughSegmenter(), frame), locate(encoder.eyes.segmenter, frame)
     for part in ("pupil", "limbus"):
         a, b = (getattr(eye.outline, part).moved(eye.to_frame) for eye in (ours, theirs))
         assert a.offset_from(b) + abs(a.radius - b.radius) < 6

@@ -65,6 +65,18 @@ def test_an_enrolment_a_match_and_a_non_match_from_cameras(driver, desk, monkeyp
     assert threading.main_thread() not in threads
 
 
+def test_a_second_opinion_advises_and_never_decides(driver, desk):
+    page = driver.pages.verify
+    for person, verdict, advice in ((ONE, "Match", "finds a match"), (TWO, "No match", "finds no match")):
+        assert driver.visit(ONE.id, person) == verdict
+        driver.press(page.opinion_button)
+        assert (advice in driver.dialog.text.toPlainText(), page.banner.text) == (True, verdict)
+        driver.dialog.accept()
+    assert (len(desk.attempts()), desk.admin.audit(1)[0]["action"]) == (2, "second opinion")
+    driver.key(Qt.Key.Key_Escape)
+    assert not page.opinion_button.isVisible()
+
+
 def test_a_sample_is_retaken_and_a_key_captures_by_hand(driver):
     page = driver.open(driver.pages.enroll)
     page.capture.automatic.setChecked(False)
@@ -225,6 +237,9 @@ def test_a_supervisor_reviews_the_threshold_and_nothing_changes_until_apply(no_c
     assert [page.focus.itemText(row) for row in range(4)] == ["Face + both eyes", "Face", "Left eye", "Right eye"]
     assert ([len(marks.data) for marks in page.plots.marks], page.changes.text()) == ([1, 1], "None of 2 would change.")
     assert not page.apply_button.isEnabled()
+    driver.press(page.classic)
+    assert "Classic, combined" in [name for name, *_ in page.legend.entries]
+    qtbot.wait(50)
 
     view = page.plots.histogram
     start, end = (view.mapFromScene(view.chart.vb.mapViewToScene(QPointF(x, 3))) for x in (threshold_for(1e-4), 0.25))

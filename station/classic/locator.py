@@ -22,7 +22,7 @@ class _Eyes(IrisReader):
     def __init__(self, files: ModelFiles, hough: bool) -> None:
         super().__init__(files)
         if hough:
-            self._segmenter = HoughSegmenter()
+            self.segmenter = HoughSegmenter()
 
     def _embed(self, strip: Strip) -> Array:
         return np.empty(0)

@@ -12,11 +12,12 @@ from station.classic.fusion import Method
 from station.classic.shipped import Shipped, or_threshold
 from station.encoder import Sample
 from station.errors import CaptureError
+from station.language import tr
 from station.mdhnd.calibration import distance_at
 from station.model_files import ModelFiles
 from station.traits import Trait, subset_of
 
-COMBINED = "Combined scheme"
+COMBINED = tr("Combined scheme")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class SecondOpinion:
         """On the traits that both have. Raises CaptureError if there is none that can be compared."""
         shared = subset_of(trait for trait in probe if references.get(trait))
         if not shared:
-            raise CaptureError("The attempt has no trait that this person enrolled. Capture one that they did.")
+            raise CaptureError(tr("The attempt has no trait that this person enrolled. Capture one that they did."))
         count = max(len(references[trait]) for trait in shared)
         features = {}
         for trait in shared:
@@ -50,10 +51,12 @@ class SecondOpinion:
 
         fusion, threshold = self._shipped.fusion, or_threshold(count)
         deviations = {COMBINED: fusion(Method.COMBINED, claim)[0]}
-        deviations |= {trait.label.capitalize(): fusion(Method.DECISION, claim.of((trait,)))[0] for trait in shared}
+        deviations |= {trait.heading: fusion(Method.DECISION, claim.of((trait,)))[0] for trait in shared}
         scores = {
             label: (float(distance_at(-value)), threshold) for label, value in deviations.items() if not np.isnan(value)
         }
         if COMBINED not in scores:
-            raise CaptureError("Too little of the iris shows for a second opinion. Capture the eye again, wide open.")
+            raise CaptureError(
+                tr("Too little of the iris shows for a second opinion. Capture the eye again, wide open.")
+            )
         return Opinion(scores[COMBINED][0] <= threshold, scores)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from station.cli import access, demo, evaluate, people, safekeeping, setup, visits
+from station.cli import access, classic, demo, evaluate, mdhnd_tables, people, safekeeping, setup, train, visits
 from station.cli.context import PASSPHRASE, REFUSED, Context, start_window
 from station.errors import StationError
 
@@ -68,6 +68,9 @@ for command in (
     visits.lift,
     visits.admit,
     evaluate.evaluate,
+    train.train,
+    mdhnd_tables.mdhnd_tables,
+    classic.classic_tables,
 ):
     station.add_command(command)
 

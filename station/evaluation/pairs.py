@@ -7,14 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from station.arrays import Array
+from station.capture.images import read_image
 from station.capture.manifest import Row
 from station.encoder import Encoder, Sample
 from station.errors import CaptureError, InputError
 from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
+from station.language import tr
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.paper_network import network_input
 from station.mdhnd.scoring import Probe, Scorer
+from station.one_frame import split
 from station.progress import Progress, silent
 from station.traits import Subset, Trait, subset_of
 
@@ -44,10 +47,16 @@ def check_files(rows: Sequence[Row], traits: Subset) -> None:
 
 def read_row(encoder: Encoder, row: Row, traits: Subset) -> tuple[dict[Trait, Sample], dict[Trait, str]]:
     """A row's samples, and why each other image gave none."""
-    samples, failures = {}, {}
-    for trait in subset_of(row.images.keys() & traits):
+    samples, failures, wanted = {}, {}, subset_of(row.images.keys() & traits)
+    try:
+        images = split(encoder, read_image(row.images[Trait.FACE])) if row.frame else row.images
+    except (CaptureError, InputError) as error:
+        return {}, dict.fromkeys(wanted, str(error))
+    for trait in wanted:
         try:
-            samples[trait] = encoder.read(trait, row.images[trait])
+            if trait not in images:
+                raise CaptureError(f"The frame does not show the {trait.label}.")
+            samples[trait] = encoder.read(trait, images[trait])
         except (CaptureError, InputError) as error:
             failures[trait] = str(error)
     return samples, failures
@@ -63,7 +72,7 @@ def encode_rows(
     """`keep` makes what else is wanted of each sample, for the row's `kept`."""
     check_files(rows, traits)
     encoded = []
-    for row in progress(rows, "Encoding"):
+    for row in progress(rows, tr("Encoding")):
         samples, failures = read_row(encoder, row, traits)
         embeddings = {trait: sample.embedding for trait, sample in samples.items()}
         refusals = {trait: sample.quality.problem for trait, sample in samples.items() if sample.quality.problem}
@@ -120,7 +129,7 @@ def compare_all(
         for members in groups.values()
         for start in range(0, len(members), _PROBES_AT_ONCE)
     ]
-    for columns in progress(batches, "Comparing"):
+    for columns in progress(batches, tr("Comparing")):
         probes = [encoded[index].probe(matcher.scorer) for index in columns]
         for traits, members in groups.items():
             if shared := subset_of(probes[0].keys() & traits):

@@ -38,11 +38,11 @@ class EyeSample:
 
 class IrisReader:
     def __init__(self, files: ModelFiles) -> None:
-        self._segmenter = Segmenter(networks.load(SegmenterNet(), files.path("iris-segmenter.safetensors")))
+        self.segmenter = Segmenter(networks.load(SegmenterNet(), files.path("iris-segmenter.safetensors")))
         self._network = networks.load(IrisCNN(), files.path("iris-cnn.safetensors"))
 
     def read(self, frame: Image) -> EyeSample:
-        eye = locate(self._segmenter, frame)
+        eye = locate(self.segmenter, frame)
         strip = unwrap(eye.crop, eye.outline)
         if strip.mask.mean() < LEAST_STRIP:
             raise CaptureError(
@@ -52,7 +52,7 @@ class IrisReader:
 
     def embed(self, crop: Image, stored: Outline) -> Array:
         """Embed a stored crop. Its stored outline serves if today's segmenter finds none, so no sample is lost."""
-        return self._embed(unwrap(crop, self._segmenter.outline(crop) or stored))
+        return self._embed(unwrap(crop, self.segmenter.outline(crop) or stored))
 
     @torch.inference_mode()
     def _embed(self, strip: Strip) -> Array:

@@ -38,7 +38,7 @@ class Calibration:
 
     `tails` gives, for each subset and for 1, 2, … enrolment samples, the mean and deviation of a normal curve that
     bounds the upper tail of the impostors' strengths. `curves` gives each subset's measured thresholds, false
-    match rates and false non-match rates.
+    match rates and false non-match rates, and its numbers of genuine and impostor `pairs`.
     """
 
     weights: str

@@ -8,6 +8,7 @@ import click
 
 from station.model_files import PACKS
 from station.training.calibration import calibrate
+from station.training.classic import fit_classic
 from station.training.loop import Workspace
 from station.training.virtual_people import write_manifest
 
@@ -26,7 +27,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("recipe", type=click.Choice([*RECIPES, *CALIBRATIONS, "virtual-people"]))
+@click.argument("recipe", type=click.Choice([*RECIPES, *CALIBRATIONS, "classic", "virtual-people"]))
 @click.option("--data", type=FOLDER, required=True, help="Folder with the train and validation lists.")
 @click.option("--work", type=FOLDER, required=True, help="Folder for caches and checkpoints; a run resumes from it.")
 @click.option("--models", type=FOLDER, required=True, help="Folder that the weights are read from and written to.")
@@ -39,6 +40,8 @@ def main(recipe: str, data: Path, work: Path, models: Path, steps: int | None) -
     models.mkdir(parents=True, exist_ok=True)
     if recipe == "virtual-people":
         click.echo(write_manifest(space))
+    elif recipe == "classic":
+        fit_classic(space)
     elif recipe in CALIBRATIONS:
         calibrate(space, CALIBRATIONS[recipe])
     else:

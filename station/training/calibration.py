@@ -175,8 +175,10 @@ def _face_weight(trial: _Trial) -> float:
 def _curve(trial: _Trial, calibration: Calibration, subset: Subset) -> dict[str, list[float]]:
     templates = trial.templates(subset, 1)
     raw, _ = trial.scorer.decoded(templates, trial.probes, trial.scorer.scores(templates, trial.probes, subset))
-    curve = Curve.of(*split_pairs(calibration.distances(raw, subset, templates["samples"]), trial.people))
+    genuine, impostor = split_pairs(calibration.distances(raw, subset, templates["samples"]), trial.people)
+    curve = Curve.of(genuine, impostor)
     log.info("%s: EER %.3f%%; FMR, FNMR %s", key(subset), 100 * curve.eer, curve.at(float(distance_at(_AIM))))
-    thresholds = np.linspace(0.1, 0.7, 121)
+    thresholds = np.linspace(0.02, 0.7, 171)
     fmr, fnmr = np.round([curve.at(threshold) for threshold in thresholds], 6).T
-    return {"thresholds": thresholds.round(3).tolist(), "fmr": fmr.tolist(), "fnmr": fnmr.tolist()}
+    rates = {"thresholds": thresholds.round(3).tolist(), "fmr": fmr.tolist(), "fnmr": fnmr.tolist()}
+    return rates | {"pairs": [len(genuine), len(impostor)]}

@@ -1,11 +1,12 @@
 """The ROC, the DET curve and the histograms, linked by one threshold."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QLineF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from station.arrays import Array
@@ -13,6 +14,7 @@ from station.evaluation.rates import Curve
 from station.gallery.settings import FMR_RANGE
 from station.gui import theme
 from station.gui.parts.basics import column, row
+from station.gui.parts.pictures import Painted, write
 from station.language import tr
 from station.mdhnd.calibration import threshold_for
 from station.tradeoff import GRID, PastDecisions, Tradeoff
@@ -22,12 +24,16 @@ from station.traits import Subset, traits_label
 _NO_FMR, _NO_FNMR = -6, -4
 _BIN = 8
 _MARKS = 200
-_MOST_CURVES = 4
+_MOST_CURVES = 10
 _DASHES = (Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DashDotDotLine)
 
 
 def _log(rates: Array | float, floor: int) -> Array:
     return np.log10(np.maximum(rates, 10.0**floor))
+
+
+def _shade(subset: Subset, fused: str) -> str:
+    return fused if len(subset) > 1 else subset[0]
 
 
 def _ticks(floor: int) -> list[list[tuple[int, str]]]:
@@ -67,6 +73,29 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             axis.setLabel(words, color=ink.name())
 
 
+class Legend(Painted):
+    _ACROSS, _LINE = 4, 18
+
+    def __init__(self) -> None:
+        super().__init__(tr("Legend"), QSize(300, self._LINE))
+        self.show_entries([], dark=False)
+
+    def show_entries(self, entries: list[tuple[str, QColor, Qt.PenStyle]], dark: bool) -> None:
+        self.entries, self._dark = entries, dark
+        self.setFixedHeight(self._LINE * max(1, -(-len(entries) // self._ACROSS)))
+        self.update()
+
+    def draw(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, theme.colour("card", dark=self._dark))
+        width = min(220, (area.width() - 30) / self._ACROSS)
+        for place, (name, shade, dash) in enumerate(self.entries):
+            left, top = 30 + width * (place % self._ACROSS), self._LINE * (place // self._ACROSS)
+            painter.setPen(QPen(shade, 2, dash))
+            painter.drawLine(QLineF(left, top + 9, left + 26, top + 9))
+            room = QRectF(left + 32, top, width - 32, self._LINE)
+            write(painter, room, name, theme.colour("muted", dark=self._dark), Qt.AlignmentFlag.AlignVCenter)
+
+
 class Plots(QWidget):
     """Every item is made once and given new data, so that redrawing is quick."""
 
@@ -88,9 +117,7 @@ class Plots(QWidget):
             chart.chart.getAxis("bottom").setTicks([_ticks(_NO_FMR)[0][::2]])
             chart.chart.setXRange(_NO_FMR, 0, padding=0.05)
             self._shades.append(chart.add(pg.LinearRegionItem(movable=False, pen=pg.mkPen(None))))
-            self._curves.append(
-                [chart.add(pg.PlotCurveItem(antialias=True)) for _ in range(_MOST_CURVES + len(_DASHES))]
-            )
+            self._curves.append([chart.add(pg.PlotCurveItem(antialias=True)) for _ in range(_MOST_CURVES)])
             self._points.append(chart.add(pg.ScatterPlotItem(size=11)))
         self._shades.append(
             self.det.add(pg.LinearRegionItem(orientation="horizontal", movable=False, pen=pg.mkPen(None)))
@@ -125,24 +152,21 @@ class Plots(QWidget):
         self.line.setHoverPen(pg.mkPen(theme.colour("text", dark=dark), width=3))
 
     def show_curves(
-        self, tradeoffs: Mapping[Subset, Tradeoff], focus: Subset | None, classic: Mapping[str, Curve], dark: bool
+        self,
+        tradeoffs: Mapping[Subset, Tradeoff],
+        focus: Subset | None,
+        classic: Mapping[str, tuple[Subset, Curve]],
+        dark: bool,
     ) -> list[tuple[str, QColor, Qt.PenStyle]]:
         """Returns the legend."""
         self._tradeoff = tradeoff = tradeoffs.get(focus or ())
         lines = [
-            (
-                traits_label(subset),
-                one.fmr,
-                one.fnmr,
-                "accent" if len(subset) > 1 else subset[0],
-                subset == focus,
-                Qt.PenStyle.SolidLine,
-            )
+            (traits_label(subset), one.fmr, one.fnmr, _shade(subset, "accent"), subset == focus, Qt.PenStyle.SolidLine)
             for subset, one in tradeoffs.items()
         ]
         lines += [
-            (name, one.fmr, one.fnmr, "muted", False, dash)
-            for (name, one), dash in zip(classic.items(), _DASHES, strict=False)
+            (name.capitalize(), one.fmr, one.fnmr, _shade(subset, "muted"), False, dash)
+            for (name, (subset, one)), dash in zip(classic.items(), cycle(_DASHES))
         ]
         legend = []
         for place, (roc, det) in enumerate(zip(*self._curves, strict=True)):

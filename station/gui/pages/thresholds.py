@@ -1,11 +1,10 @@
 """Reviewing the threshold, and changing it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLineF, QRectF, QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from station.desk import Desk
@@ -14,10 +13,9 @@ from station.gallery.settings import FMR_RANGE
 from station.gui import theme
 from station.gui.pages import threshold_report as reports
 from station.gui.pages.page import Page
-from station.gui.pages.plots import Plots
+from station.gui.pages.plots import Legend, Plots
 from station.gui.parts import intake
 from station.gui.parts.basics import button, card, choice, column, holder, label, menu_button, row
-from station.gui.parts.pictures import Painted, write
 from station.gui.shell import Shell
 from station.language import tr
 from station.mdhnd.calibration import threshold_for
@@ -34,25 +32,6 @@ _CAVEAT = tr(
     "Ranges are 95% intervals that take pairs as independent. The face and the eyes must also each pass a fixed "
     "minimum, which these curves leave out."
 )
-
-
-class Legend(Painted):
-    def __init__(self) -> None:
-        super().__init__(tr("Legend"), QSize(300, 38))
-        self.entries: Sequence[tuple[str, QColor, Qt.PenStyle]] = ()
-        self.dark = False
-
-    def draw(self, painter: QPainter, area: QRectF) -> None:
-        painter.fillRect(area, theme.colour("card", dark=self.dark))
-        left, top = 62, 0
-        for place, (name, shade, dash) in enumerate(self.entries):
-            if place and dash != Qt.PenStyle.SolidLine and not top:
-                left, top = 62, 19
-            painter.setPen(QPen(shade, 2, dash))
-            painter.drawLine(QLineF(left, top + 9, left + 22, top + 9))
-            width = painter.fontMetrics().horizontalAdvance(name) + 4
-            write(painter, QRectF(left + 26, top, width, 18), name, theme.colour("muted", dark=self.dark))
-            left += width + 38
 
 
 class ThresholdsPage(Page):
@@ -221,11 +200,7 @@ class ThresholdsPage(Page):
     def _draw(self, dark: bool) -> None:
         self.plots.restyle(dark)
         classic = self.study.classic if self.classic.isChecked() else {}
-        self.legend.entries, self.legend.dark = (
-            self.plots.show_curves(self.study.tradeoffs, self._focus, classic, dark),
-            dark,
-        )
-        self.legend.update()
+        self.legend.show_entries(self.plots.show_curves(self.study.tradeoffs, self._focus, classic, dark), dark)
         self.plots.show_attempts(self.past)
         self._show_effect()
 
