@@ -242,6 +242,7 @@ def test_a_supervisor_reviews_the_threshold_and_nothing_changes_until_apply(no_c
     qtbot.wait(50)
 
     view = page.plots.histogram
+    assert view.chart.getAxis("bottom").autoSIPrefixScale == 1
     start, end = (view.mapFromScene(view.chart.vb.mapViewToScene(QPointF(x, 3))) for x in (threshold_for(1e-4), 0.25))
     qtbot.mouseMove(view.viewport(), start)
     qtbot.mousePress(view.viewport(), Qt.MouseButton.LeftButton, pos=start)

@@ -67,10 +67,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.chart.setTitle(title, color=theme.colour("text", dark=dark).name(), size="10pt", bold=True)
         for side, words in (("bottom", across), ("left", up)):
             axis = self.chart.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(ink)
             axis.setTextPen(ink)
-            axis.setLabel(words, color=ink.name())
+            # With prefixes, a distance of 0.3 would be labelled 300.
+            axis.setLabel(words, siPrefixEnableRanges=(), color=ink.name())
 
 
 class Legend(Painted):
