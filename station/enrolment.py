@@ -57,9 +57,13 @@ def prepare(
 def _check_consistent(matcher: Matcher, stored: Embeddings, new: Embeddings) -> None:
     for trait in subset_of(new.keys() - stored.keys()):
         limit = matcher.calibration.face_minimum if trait is Trait.FACE else EYES_MINIMUM
-        if not _connected(pair_distances(matcher, trait, new[trait], new[trait]) <= limit):
+        if apart := _standing_apart(pair_distances(matcher, trait, new[trait], new[trait]) <= limit):
             raise EnrolmentError(
-                tr("The {trait} samples do not all show one {trait}. Take them again.", trait=trait.label)
+                tr(
+                    "The {trait} samples do not all show one {trait}. Take again or leave out number {numbers}.",
+                    trait=trait.label,
+                    numbers=", ".join(str(place + 1) for place in apart),
+                )
             )
     if same_eye(matcher, *([*stored.get(eye, ()), *new.get(eye, ())] for eye in eyes_of(Trait))):
         raise EnrolmentError(tr("The same eye is given as both left and right. Take each eye again."))
@@ -102,6 +106,7 @@ def _check_not_enrolled(index: Index, embeddings: Embeddings) -> None:
             )
 
 
-def _connected(links: Array) -> bool:
-    """Whether matches lead from each sample to every other, if only by way of a third."""
-    return bool(np.linalg.matrix_power(links | links.T | np.eye(len(links), dtype=bool), len(links)).all())
+def _standing_apart(links: Array) -> list[int]:
+    """The samples outside the largest group in which matches lead from each to every other, if only through a third."""
+    reach = np.linalg.matrix_power(links | links.T | np.eye(len(links), dtype=bool), len(links))
+    return np.flatnonzero(~reach[reach.sum(axis=1).argmax()]).tolist()

@@ -142,6 +142,11 @@ REFUSED_ENROLMENTS = {
     "line break in the name": ("new", shots(NEW) | {"name": "a\nb"}, "one line"),
     "too many": ("new", {"face": [BLANK] * (MAX_SAMPLES + 1)}, "at most"),
     "two faces": ("new", {"face": shots(NEW)["face"] + shots(OTHER)["face"]}, "do not all show one face"),
+    "one odd face": (
+        "new",
+        {"face": [OTHER.photograph(Trait.FACE, 1), *(NEW.photograph(Trait.FACE, shot) for shot in (1, 2))]},
+        "number 1",
+    ),
     "two pairs of eyes": (
         "new",
         {"left": [person.photograph(Trait.LEFT, shot) for person in (NEW, OTHER) for shot in (1, 2)]},
