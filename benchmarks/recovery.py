@@ -7,6 +7,7 @@ other people is an impostor; the nearest of those are decoded whatever their dis
 
 import argparse
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -23,31 +24,35 @@ from station.mdhnd.soft_decoding import hard, ordered_statistics
 from station.mdhnd.templates import bits
 from station.model_files import PACKS, ModelFiles
 from station.training.lists import members
-from station.traits import Trait, subset_of
+from station.traits import Trait, key, subset_of
 
 NEAREST = 200
 
 
+def by_traits(rows):
+    return members(np.array([key(subset_of(rows[row])) for row in sorted(rows)]))
+
+
 def trials(scorer, probes, people, samples):
     """For genuine probes and for the nearest impostors: distance, word and codeword. And the count of impostors."""
-    genuine, impostors, compared = [], [], 0
+    enrolled = {}
     for rows in members(people):
         for turn, row in enumerate(rows):
-            enrolled = [probes[one] for one in np.roll(rows, -turn - 1)[:samples]]
-            hashes = {trait: each for trait in Trait if (each := [one[trait] for one in enrolled if trait in one])}
-            visitors = [row, *np.flatnonzero(people != people[row])]
-            for subset in {subset_of(probes[one].keys() & hashes) for one in visitors} - {()}:
-                chosen = [one for one in visitors if subset_of(probes[one].keys() & hashes) == subset]
-                template, group = scorer.template(hashes, subset)[None], [probes[one] for one in chosen]
-                scores = scorer.scores(template, group, subset)
-                compared += sum(one != row for one in chosen)
-                for column, one in enumerate(chosen):
-                    distance = scores.soft[0, column]
-                    if one == row or len(impostors) < NEAREST or distance < max(impostors[-1][0], DECODER_REACH):
-                        word = scorer.word(template, group, scores, 0, column)
-                        (genuine if one == row else impostors).append((distance, word, bits(template["codeword"][0])))
-                impostors.sort(key=lambda trial: trial[0])
-                del impostors[max(NEAREST, sum(trial[0] < DECODER_REACH for trial in impostors)) :]
+            chosen = [probes[one] for one in np.roll(rows, -turn - 1)[:samples]]
+            enrolled[row] = {trait: each for trait in Trait if (each := [one[trait] for one in chosen if trait in one])}
+    genuine, impostors, compared = [], [], 0
+    for rows, columns in product(by_traits(enrolled), by_traits(dict(enumerate(probes)))):
+        if not (subset := subset_of(enrolled[rows[0]].keys() & probes[columns[0]].keys())):
+            continue
+        templates = np.stack([scorer.template(enrolled[row], subset) for row in rows])
+        group = [probes[column] for column in columns]
+        scores, strangers = scorer.scores(templates, group, subset), people[rows, None] != people[columns]
+        compared += strangers.sum()
+        limit = np.sort(scores.soft[strangers])[:NEAREST].max(initial=DECODER_REACH)
+        for found, pairs in ((genuine, rows[:, None] == columns), (impostors, strangers & (scores.soft <= limit))):
+            for row, column in np.argwhere(pairs):
+                word = scorer.word(templates, group, scores, row, column)
+                found.append((scores.soft[row, column], word, bits(templates["codeword"][row])))
     return *([np.array(column) for column in zip(*each, strict=True)] for each in (genuine, impostors)), compared
 
 

@@ -170,6 +170,7 @@ def test_bad_requests_are_refused_in_one_line_and_leave_nothing(station, manifes
         (["evaluate", manifest, "--matcher", "mdhnd-bla-511"], "station train"),
         (["evaluate", manifest, "--roc", "curve.doc"], ".png or .svg"),
         (["mdhnd-tables", manifest, "--out", out], "--matcher paper"),
+        (["mdhnd-tables", manifest, "--out", out, "--traits", "left"], "the face and an eye"),
     ):
         status, output, error = station(*arguments)
         assert (status, output, error.count("\n")) == (2, "", 1), arguments

@@ -82,7 +82,8 @@ def train(
             rates = "equal error rate {eer:.3%}, false matches {fmr:.4%}, false non-matches {fnmr:.3%}"
             click.echo(f"  {name:8}{rates.format(**notes[name])}")
     if worse := [notes["pack"] for notes in outcomes.values() if notes["worse"]]:
-        start = f"the model in {context.models}" if context.models else "the shipped model"
+        own = context.models and (context.models / "hashing.safetensors").exists()
+        start = f"the model in {context.models}" if own else "the shipped model"
         click.echo(f"The result is worse than {start} with the {' and the '.join(worse)} pack. Keep that one.")
     click.echo(f"Wrote {out}. To use it: station --models {out} …")
 

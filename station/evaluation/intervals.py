@@ -20,7 +20,7 @@ class Resamples:
         """`people` numbers each row's person from 0."""
         count = people.max() + 1
         self._people = people
-        self.draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
+        self.draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES).astype("f4")
 
     def curves(self, distances: Array, thresholds: Array) -> list[Curve]:
         """The curve of each resample that has both kinds of pair, read at the sorted `thresholds`.
@@ -35,7 +35,7 @@ class Resamples:
             rows = np.flatnonzero(self._people == person)
             cells = np.searchsorted(edges, distances[rows]) + width * self._people
             counts = np.bincount(cells[rows[:, None] != np.arange(len(distances))], minlength=count * width)
-            counts = counts.reshape(count, width).astype(float)
+            counts = counts.reshape(count, width).astype("f4")
             genuine += drawn * counts[person]
             counts[person] = 0
             impostor += drawn * (self.draws @ counts)

@@ -110,7 +110,9 @@ def compare_all(
             groups[subset_of(item.embeddings)].append(index)
     references = {}
     for traits, members in groups.items():
-        made = [matcher.templates(_enrolled_upright(matcher.scorer, encoded[index])) for index in members]
+        # A lone sample needs no turning, which spares hashing the other turns.
+        enrolled = _hashed(matcher.scorer, [encoded[index] for index in members], upright=True)
+        made = [matcher.templates({trait: [one[trait]] for trait in traits}) for one in enrolled]
         references[traits] = {subset: np.stack([one[subset] for one in made]) for subset in made[0]}
 
     distances = np.full((len(encoded), len(encoded)), np.nan, np.float32)
@@ -121,7 +123,7 @@ def compare_all(
         for start in range(0, len(members), _PROBES_AT_ONCE)
     ]
     for columns in progress(batches, "Comparing"):
-        probes = [encoded[index].probe(matcher.scorer) for index in columns]
+        probes = _hashed(matcher.scorer, [encoded[index] for index in columns])
         for traits, members in groups.items():
             if shared := subset_of(probes[0].keys() & traits):
                 comparison = matcher.compare(references[traits], probes, shared)
@@ -130,6 +132,10 @@ def compare_all(
     return distances, accepted
 
 
-def _enrolled_upright(scorer: Scorer, item: EncodedRow) -> dict[Trait, list[Array]]:
-    """A lone sample needs no turning, which spares hashing the other turns."""
-    return {trait: [scorer.hash(trait, turns[None, len(turns) // 2])] for trait, turns in item.embeddings.items()}
+def _hashed(scorer: Scorer, items: Sequence[EncodedRow], upright: bool = False) -> list[Probe]:
+    """Rows with the same traits, hashed together because reading the layers' weights is most of the work."""
+    hashes = {}
+    for trait, turns in items[0].embeddings.items():
+        chosen = slice(len(turns) // 2, len(turns) // 2 + 1) if upright else slice(None)
+        hashes[trait] = scorer.hash(trait, np.stack([item.embeddings[trait][chosen] for item in items]))
+    return [{trait: each[index] for trait, each in hashes.items()} for index in range(len(items))]

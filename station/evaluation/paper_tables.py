@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from station.errors import InputError
 from station.evaluation.figures import write_roc
 from station.evaluation.matchers import DEFAULT_MATCHER, MATCHERS, Setup, load_matcher
 from station.evaluation.paper_matchers import UntrainedError
@@ -13,7 +14,7 @@ from station.evaluation.report import Report, rows_to_evaluate, summarise
 from station.mdhnd.codes import CODES
 from station.mdhnd.variants import PACK, VARIANTS
 from station.model_files import PACKS
-from station.traits import Subset
+from station.traits import Subset, Trait, eyes_of
 
 # The rows of Table II on Gabor features, which use no code.
 GABOR_ROWS = {
@@ -35,6 +36,8 @@ UNTRAINED = "not trained"
 def write_tables(manifest: Path, setup: Setup, traits: Subset, out: Path) -> str:
     """Write `tables.md`, whose text is returned, `reports.json` and the figures. Untrained variants are left out."""
     rows, used = rows_to_evaluate(manifest, traits)
+    if Trait.FACE not in used or not eyes_of(used):
+        raise InputError("The paper's tables need the face and an eye. Check --traits and the manifest's columns.")
     setup = setup.with_pack(PACK)
     reports: dict[str, Report] = {}
     curves: dict[str, Curve] = {}
