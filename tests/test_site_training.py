@@ -20,7 +20,6 @@ from station.synthetic.people import DrawnPerson
 from station.training import site, step1, step2
 from station.training.cohort import read_cohort
 from station.training.desk_model import is_worse
-from station.training.loop import Workspace
 from station.training.step3 import joint_loss
 from station.traits import Trait
 
@@ -68,7 +67,7 @@ def test_the_gradient_of_step_3_reaches_the_first_layer_of_both_networks(variant
     module, decoder = DeepHash(Fusion.FCA, 63).eval(), CyclicDecoder(CODES["63"])
     module.load_state_dict(before := load_file(variants[0] / "mdh-fca-63.safetensors"))
     decoder.load_state_dict(load_file(variants[0] / "nnd-63.safetensors"))
-    cohort = read_cohort(Workspace(tmp_path, tmp_path, tmp_path), "few", encoder, read_manifest(manifest)[:4], silent)
+    cohort = read_cohort("few", encoder, read_manifest(manifest)[:4], silent)
     values = module.likelihoods(*cohort.paired()).detach().numpy()
     labels, _ = step2.ground_truth(decoder.code, values, cohort.subjects)
     joint_loss(module, module.networks, decoder, cohort, labels, np.arange(4)).backward()
@@ -128,10 +127,10 @@ def test_an_interrupted_run_resumes_to_a_folder_that_the_desk_loads(station, man
         patch.setattr("station.training.desk_model.tune", interrupt)
         assert station(*command)[0] == 2
     assert [path.name for path in out.iterdir()] == [site.UNFINISHED]
+    assert {path.suffix for path in out.rglob("*") if path.is_file()} <= {"", ".json", ".safetensors"}
     assert "other data or options" in station(*command, "--networks")[2]
 
     monkeypatch.setattr("station.training.desk_model.learn_hash", interrupt)
-    monkeypatch.setattr("station.training.cohort.read_row", interrupt)
     monkeypatch.setattr("station.training.desk_model.is_worse", lambda *_: True)
     status, output, _ = station(*command)
     assert (status, "worse than the shipped model" in output) == (0, True)

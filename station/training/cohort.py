@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -17,11 +17,9 @@ from station.iris.iris_cnn import PHASES, STRIDE, TURNS
 from station.mdhnd.paper_network import TraitNetworks, network_input
 from station.progress import Progress
 from station.training.lists import members
-from station.training.loop import Workspace
 from station.traits import Trait
 
-# The images of this many rows are cached at a time, which is the most that an interruption loses.
-_ROWS_AT_ONCE = 200
+_ROWS_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -95,14 +93,17 @@ class Cohort:
         return nets(networks.tensor(self.faces.pixels[faces]), networks.tensor(self.eyes.pixels[eyes]))
 
 
-def read_cohort(space: Workspace, name: str, encoder: Encoder, rows: Sequence[Row], progress: Progress) -> Cohort:
-    """The images that the desk would accept. Each person's rows are read together."""
+def read_cohort(name: str, encoder: Encoder, rows: Sequence[Row], progress: Progress) -> Cohort:
+    """The images that the desk would accept. Each person's rows are read together.
+
+    They are never cached: no image of a site's people may reach a file of the station's unencrypted.
+    """
     by_person = members(np.array([row.person for row in rows]))
     batches = np.array_split(np.arange(len(by_person)), min(len(by_person), -(-len(rows) // _ROWS_AT_ONCE)))
     parts = []
-    for index, batch in enumerate(progress(batches, f"Reading the {name} images")):
+    for batch in progress(batches, f"Reading the {name} images"):
         people = {int(number): [rows[one] for one in by_person[number]] for number in batch}
-        parts.append(space.cached(f"{name}-{index}", partial(_read, encoder, people)))
+        parts.append(_read(encoder, people))
 
     def images(kind: str) -> Images:
         keys = [f"{kind}.{column.name}" for column in fields(Images)]

@@ -34,7 +34,7 @@ def train(space: Workspace, steps: int) -> None:
     calibration = Calibration.load(files.path(CALIBRATION.format(pack=PACK)))
     scorer, encoder = Scorer(files, calibration.face_weight), Encoder(files, PACK)
     words = [
-        anchored_words(scorer, read_cohort(space, name, encoder, read_manifest(path), silent).turned_alike(nets))
+        anchored_words(scorer, read_cohort(name, encoder, read_manifest(path), silent).turned_alike(nets))
         for name, path in (("training", write_manifest(space)), ("validation", space.data / "validation.csv"))
     ]
     decoder = networks.load(AdaptiveDecoder(), files.path("decoder.safetensors")).requires_grad_()

@@ -63,8 +63,8 @@ def train(
     Matcher(request.base, request.pack)
     work = _work_folder(request, [*rows, *held_out_rows])
     space, encoder = Workspace(request.manifest.parent, work, work / "models"), Encoder(request.base, request.pack)
-    held_out = read_cohort(space, "held-out", encoder, held_out_rows, progress)
-    training = read_cohort(space, "training", encoder, rows, progress)
+    held_out = read_cohort("held-out", encoder, held_out_rows, progress)
+    training = read_cohort("training", encoder, rows, progress)
     try:
         cohorts = (*_first_and_others(training, held_out), held_out)
     except InputError:
@@ -167,7 +167,7 @@ def _census(cohorts: Sequence[Cohort], rows: Sequence[Row]) -> Notes:
 
 
 def _work_folder(request: Request, rows: Sequence[Row]) -> Path:
-    """It holds crops of people, so it is private, and goes when the run ends. It resumes only the same request."""
+    """Its checkpoints derive from people, so it is private and goes at the end. It resumes only the same request."""
     files = [(row.line, row.person, image.resolve(), image.stat()) for row in rows for image in row.images.values()]
     facts = [(line, person, str(image), stat.st_size, stat.st_mtime) for line, person, image, stat in files]
     options = request.pack, sorted(request.matchers), request.networks, request.effort
