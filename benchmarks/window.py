@@ -113,7 +113,7 @@ def visit(claimed, person):
     page.claim.setText(claimed.id)
     page.verify()
     until(lambda: page.banner.tone)
-    window.repaint()
+    page.banner.repaint()
     assert (page.banner.text == "Match") == (claimed is person), page.detail.text()
     return time.monotonic() - last_used[0]
 
