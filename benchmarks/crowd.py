@@ -19,7 +19,7 @@ def fill(desk, total, attempts=False):
         for number in range(first, total):
             template["positions"] = np.sort(random.permutation(BITS)[: template["positions"].size])
             template["offset"] = random.integers(0, 256, template["offset"].shape)
-            key = people.create(f"{number:07}", consent)
+            key = people.create(f"{total}-{number:07}", consent)
             people.set_name(key, f"Generated person {random.integers(10**9)}")
             people.set_templates(key, model, dict.fromkeys(subsets(Trait), template.tobytes()))
             counts = {"traits": "face+left+right", "samples": '{"face": 1, "left": 1, "right": 1}'}
