@@ -6,9 +6,10 @@ from pathlib import Path
 from station import assets
 from station.capture.manifest import read_manifest
 from station.classic.gabor import FUSERS, PAPER_GRIDS, gabor_distances, gabor_points
-from station.classic.reading import Reading, people_of
+from station.classic.reading import Reading
 from station.evaluation.identification import Searches
 from station.evaluation.matchers import Setup
+from station.evaluation.rates import people_of
 from station.model_files import ModelFiles
 from station.training.classic import PACK, gabor_training, training_images
 from station.training.loop import Workspace

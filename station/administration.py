@@ -137,9 +137,9 @@ class Administration:
             raise InputError(tr("This is your own account. Ask another administrator, or change your passphrase."))
         return account
 
-    def audit(self, limit: int = 100, offset: int = 0, descending: bool = True) -> list[dict[str, Any]]:
+    def audit(self, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
         self._gallery.require_administrator()
-        return self._gallery.audit.listed(Window("entry", descending, offset, limit))
+        return self._gallery.audit.listed(Window("entry", True, offset, limit))
 
     def check_audit(self) -> int:
         """The number of entries, if none was edited or cut off."""

@@ -11,7 +11,7 @@ from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import EYES_MINIMUM, Matcher, parts_of
 from station.mdhnd.scoring import Probe
 from station.mdhnd.targets import fmr_at
-from station.mdhnd.templates import bits, from_bytes
+from station.mdhnd.templates import from_bytes
 from station.traits import Subset, Trait, subset_of
 from station.verdict import MATCH, NO_MATCH, Verdict
 
@@ -89,8 +89,7 @@ def _compared(matcher: Matcher, person: str, templates: Templates, probe: Probe,
     comparison = matcher.compare(references, [probe], subset)
     distance = float(comparison.distance[0, 0])
     face, eyes = (None if part is None else float(part[0, 0]) for part in (comparison.face, comparison.eyes))
-    before, after = matcher.bit_errors(references[subset], probe, comparison, 0)
-    word = matcher.scorer.word(references[subset], [probe], comparison.scores, 0, 0)
+    wrong = tuple(matcher.wrong_bits(references[subset], probe, comparison, 0).tolist())
     if eyes is not None and eyes > bar.eyes:
         shortfall = tr("The eyes do not match.")
     else:
@@ -104,10 +103,10 @@ def _compared(matcher: Matcher, person: str, templates: Templates, probe: Probe,
         face_distance=face,
         eyes_distance=eyes,
         trait_distances={trait: distance_alone(matcher, templates, trait, probe[trait]) for trait in subset},
-        errors_before=before,
-        errors_after=after,
+        errors_before=sum(wrong),
+        errors_after=0 if comparison.recovered[0, 0] else sum(wrong),
         reason=reason or None,
-        wrong_bits=tuple(((word < 0) != bits(references[subset]["codeword"][0])).tolist()),
+        wrong_bits=wrong,
     )
     needed_fmr = None if shortfall else fmr_at(distance) * bar.tries * max(1, bar.people)
     return Finding(verdict if reason else replace(verdict, decision=MATCH, person=person), needed_fmr)

@@ -14,7 +14,7 @@ from station.classic.curves import SHOWN, validation_curves
 from station.desk import Desk
 from station.errors import InputError
 from station.evaluation.pairs import EncodedRow, compare_all, encode_rows
-from station.evaluation.rates import Curve, split_pairs
+from station.evaluation.rates import Curve, people_of, split_pairs
 from station.evaluation.report import MAX_ROWS
 from station.language import tr
 from station.model_files import CALIBRATION
@@ -103,9 +103,7 @@ def _tradeoffs(desk: Desk, encoded: Sequence[EncodedRow]) -> dict[Subset, Tradeo
             if item.row.images.keys() & subset
         ]
         distances, _ = compare_all(desk.engine.matcher, rows, 0, desk.progress)
-        genuine, impostor = split_pairs(
-            distances, np.unique([item.row.person for item in rows], return_inverse=True)[1]
-        )
+        genuine, impostor = split_pairs(distances, people_of([item.row for item in rows]))
         if len(genuine) and len(impostor):
             found[subset] = Tradeoff.of(Curve.of(genuine, impostor), len(genuine), len(impostor))
     return found

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from station.arrays import Array, Image
+from station.arrays import Image
 from station.capture.manifest import Row
 from station.classic.claims import Comparison
 from station.classic.features import Features, image_of
@@ -34,10 +32,6 @@ class Reading:
 
     def features(self, turning: bool) -> dict[Trait, Features]:
         return {trait: Features.of(trait, images, turning) for trait, images in self.images.items()}
-
-
-def people_of(rows: Sequence[Row]) -> Array:
-    return np.unique([row.person for row in rows], return_inverse=True)[1]
 
 
 def trait_by_trait(name: str, setup: Setup, rows: Sequence[Row], traits: Subset) -> tuple[Comparison, list[Scored]]:

@@ -11,10 +11,11 @@ from station.arrays import Array
 from station.capture.manifest import Row, read_manifest
 from station.classic.fusion import ON_SCORES, Fusion, Method
 from station.classic.protocol import Scheme, Trial
-from station.classic.reading import Reading, people_of, trait_by_trait
+from station.classic.reading import Reading, trait_by_trait
 from station.errors import InputError
 from station.evaluation.matchers import Problem, Setup, load_matcher
 from station.evaluation.pairs import check_files
+from station.evaluation.rates import people_of
 from station.traits import Subset, Trait, eyes_of, subset_of, subsets
 
 AS_WRITTEN, TURNED = "as written", "rotation search"

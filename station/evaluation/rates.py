@@ -1,10 +1,12 @@
 """Error rates from distances. A pair matches when its distance is at most the threshold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from station.arrays import Array
+from station.capture.manifest import Row
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,11 @@ class Curve:
 
 def _accepted(scores: Array, thresholds: Array) -> Array:
     return np.searchsorted(np.sort(scores), thresholds, side="right") / len(scores)
+
+
+def people_of(rows: Sequence[Row]) -> Array:
+    """Each row's person, numbered from 0."""
+    return np.unique([row.person for row in rows], return_inverse=True)[1]
 
 
 def split_pairs(distances: Array, people: Array) -> tuple[Array, Array]:

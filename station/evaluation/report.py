@@ -13,7 +13,7 @@ from station.errors import InputError
 from station.evaluation.identification import Searches
 from station.evaluation.intervals import Interval, Resamples, coarse_thresholds, interval
 from station.evaluation.matchers import DEFAULT_MATCHER, Scored, Setup, load_matcher
-from station.evaluation.rates import Curve, split_pairs
+from station.evaluation.rates import Curve, people_of, split_pairs
 from station.traits import Subset, Trait, in_words, subset_of
 
 # Every pair is compared, so memory grows with the square of this.
@@ -80,7 +80,7 @@ def rows_to_evaluate(manifest: Path, traits: Subset) -> tuple[list[Row], Subset]
 
 
 def summarise(rows: Sequence[Row], traits: Subset, scored: Scored, pack: str) -> Evaluation:
-    distances, people = scored.distances, np.unique([row.person for row in rows], return_inverse=True)[1]
+    distances, people = scored.distances, people_of(rows)
     genuine, impostor = split_pairs(distances, people)
     if not len(impostor):
         cause = next(

@@ -146,7 +146,7 @@ def _rebuild(path: Path, backup: Path, source: Session, keep_keys: bool) -> Rest
 def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) -> Restored:
     """In one transaction, so other programs carry on. Accounts, settings, waits and the logs stay as they are."""
     with _checked(backup, source) as db:
-        if gone := {person for (person,) in db.run("SELECT person FROM erased")} - gallery.erased:
+        if gone := store.erased_in(db) - gallery.erased:
             gallery.erase(sorted(gone), "listed as erased in a backup")
         with gallery.db.transaction():
             for text in db.rows("SELECT * FROM consent_texts"):

@@ -52,10 +52,10 @@ class People:
         """Some people whose consent holds: a fair sample, as keys are random, and one that changes little."""
         return self._select("WHERE consent_until >= ? ORDER BY key LIMIT ?", clock.today().isoformat(), count)
 
-    def outdated(self, model: str, limit: int = -1) -> list[int]:
+    def outdated(self, model: str) -> list[int]:
         """The keys of the people whose templates another model made."""
-        sql = "SELECT key FROM people WHERE model < ? OR model > ? LIMIT ?"
-        return [person for (person,) in self._db.run(sql, model, model, limit)]
+        sql = "SELECT key FROM people WHERE model < ? OR model > ?"
+        return [person for (person,) in self._db.run(sql, model, model)]
 
     def enrolments(self, model: str) -> dict[Subset, int]:
         """How many people have each subset of traits."""

@@ -108,12 +108,16 @@ class Gallery:
 
     @property
     def erased(self) -> set[int]:
-        return {person for (person,) in self.db.run("SELECT person FROM erased")}
+        return erased_in(self.db)
 
     def _finish_erasures(self) -> None:
         """The key file knows of more erasures than the gallery after a crash, or if an older copy was put back."""
         if pending := set(self.keyring.erased) - self.erased:
             self.erase(sorted(pending), "listed as erased in the key file")
+
+
+def erased_in(db: Database) -> set[int]:
+    return {person for (person,) in db.run("SELECT person FROM erased")}
 
 
 def located(gallery: Path | str | None) -> Path:
@@ -171,7 +175,7 @@ def recover(path: Path, recovery_key: str, account: str | None, passphrase: str)
         try:
             keyring, lost = Keyring.read(key_file(path), secrets), False
         except DamageError:
-            keyring, lost = Keyring({}, [person for (person,) in db.run("SELECT person FROM erased")]), True
+            keyring, lost = Keyring({}, sorted(erased_in(db))), True
         name = clean_account(account or next((one.name for one in keyring.slots), FIRST_ACCOUNT))
         administrator = Account((keyring.named(name) or Account(name, Role.OPERATOR)).name, Role.ADMINISTRATOR)
         keyring.slots.pop(Account(administrator.name, Role.OPERATOR), None)

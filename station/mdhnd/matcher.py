@@ -4,8 +4,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from station.arrays import Array
 from station.errors import ModelError
 from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
@@ -75,8 +73,7 @@ class Matcher:
             accepted &= (comparison.face <= self.calibration.face_minimum) & (comparison.eyes <= EYES_MINIMUM)
         return accepted
 
-    def bit_errors(self, templates: Array, probe: Probe, comparison: Comparison, row: int) -> tuple[int, int]:
-        """How many of a single probe's 511 bits differ from a reference's codeword, before and after the decoder."""
+    def wrong_bits(self, templates: Array, probe: Probe, comparison: Comparison, row: int) -> Array:
+        """Which of a single probe's 511 bits differ from a reference's codeword, before the decoder."""
         word = self.scorer.word(templates, [probe], comparison.scores, row, 0)
-        before = int(np.count_nonzero((word < 0) != bits(templates["codeword"][row])))
-        return before, 0 if comparison.recovered[row, 0] else before
+        return (word < 0) != bits(templates["codeword"][row])

@@ -21,12 +21,12 @@ from station.classic.gabor import FUSERS, SHIPPED_GRIDS, Grids, gabor_features
 from station.classic.locator import Locator
 from station.classic.or_rule import unbeaten
 from station.classic.projection import Projection, discriminant, principal
-from station.classic.reading import Reading, people_of, trait_by_trait
+from station.classic.reading import Reading, trait_by_trait
 from station.classic.rows import fused_matrix
 from station.classic.shipped import fusion_records, organ
 from station.errors import CaptureError
 from station.evaluation.matchers import DEFAULT_MATCHER, Setup
-from station.evaluation.rates import Curve, split_pairs
+from station.evaluation.rates import Curve, people_of, split_pairs
 from station.iris.strip import Strip
 from station.model_files import ModelFiles
 from station.training.iris_strips import training_strips

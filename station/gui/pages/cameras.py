@@ -22,7 +22,7 @@ class CameraPanel(QFrame):
     def __init__(self, rig: Rig, role: str, trait: Trait, title: str, about: str) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._rig, self._role, self._trait = rig, role, trait
+        self._rig, self._role = rig, role
         self._devices: list[devices.Device] = []
         self._offered: list[CameraChoice | str | None] = []
         self._counted = 0

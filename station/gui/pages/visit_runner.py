@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -13,7 +13,7 @@ from station.desk import Desk
 from station.errors import CaptureError, StationError
 from station.gallery.records import Person
 from station.gui.scanner import Scanner
-from station.gui.shell import Shell
+from station.gui.shell import Result, Shell
 from station.gui.taken import Taken
 from station.language import tr
 from station.traits import Subset, Trait
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 20.0
 LINGER_SECONDS = 2.5
 BURST = 2
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,10 @@ class Outcome:
 
 
 class _Run:
-    """A visit's state. `visit` belongs to the worker's thread, and the rest to the window's."""
+    """A visit's state. `visit` and `claimed` belong to the worker's thread, and the rest to the window's."""
 
     visit: Visit | None = None
+    claimed: Record | None = None
 
     def __init__(self, given: Mapping[Trait, Taken]) -> None:
         self.taken = {trait: [one] for trait, one in given.items()}
@@ -97,7 +97,8 @@ class VisitRunner(QObject):
 
         def begin(desk: Desk) -> tuple[Subset, int, list[Reading], Record | None]:
             run.visit = visit = desk.begin_visit(claimed, given, live)
-            return visit.to_capture, visit.tries, _add(visit, given), _record(desk, visit.claimed)
+            readings, run.claimed = _add(visit, given), _record(desk, visit.claimed)
+            return visit.to_capture, visit.tries, readings, run.claimed
 
         def begun(result: tuple[Subset, int, list[Reading], Record | None]) -> None:
             run.pending, run.tries, readings, record = result
@@ -234,8 +235,9 @@ def _finish(desk: Desk, run: _Run, has_samples: bool) -> Outcome | None:
     if not has_samples:
         _refuse(run, CaptureError(tr("Every trait was skipped. Capture at least one.")))
     verdict = visit.finish()
-    person = visit.claimed or (desk.gallery.people.find(verdict.person) if verdict.person else None)
-    return Outcome(verdict, _record(desk, person))
+    if run.claimed or not verdict.person:
+        return Outcome(verdict, run.claimed)
+    return Outcome(verdict, _record(desk, desk.gallery.people.find(verdict.person)))
 
 
 def _record(desk: Desk, person: Person | None) -> Record | None:

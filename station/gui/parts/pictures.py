@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from abc import abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -47,8 +48,8 @@ class Painted(QWidget):
             painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
             self.draw(painter, QRectF(self.rect()))
 
-    def draw(self, painter: QPainter, area: QRectF) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self, painter: QPainter, area: QRectF) -> None: ...
 
 
 def fill(painter: QPainter, area: QRectF, shade: QColor, radius: float = 6) -> None:
