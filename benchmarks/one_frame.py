@@ -13,14 +13,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from station import assets, networks
+from station import assets
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
 from station.encoder import Encoder
 from station.errors import CaptureError
 from station.geometry import grey
 from station.iris.locate import locate
-from station.iris.segmenter import Segmenter, SegmenterNet
+from station.iris.segmenter import Segmenter
 from station.model_files import PACKS, ModelFiles
 from station.one_frame import split
 from station.synthetic.canvas import photographed
@@ -39,7 +39,7 @@ SIDES = (Trait.LEFT, Trait.RIGHT)
 
 files = ModelFiles(arguments.models)
 encoders = {pack: Encoder(files, pack) for pack in PACKS if files.at_hand(pack)}
-segmenter = Segmenter(networks.load(SegmenterNet(), assets.MODELS / "iris-segmenter.safetensors"))
+segmenter = Segmenter.load(assets.MODELS / "iris-segmenter.safetensors")
 portraits = [read_image(path) for path in sorted(arguments.faces.iterdir())]
 faces = [(grey(image), encoders["builtin"].faces.detect(image)[0]) for image in portraits]
 for encoder in encoders.values():

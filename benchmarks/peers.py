@@ -15,11 +15,14 @@ from collections import defaultdict
 from itertools import groupby, islice
 from pathlib import Path
 
+# Before any library counts the cores. The peer's process inherits this.
+os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
 import cv2
+import galois
 import numpy as np
 import onnx
 import onnxruntime
-import torch
 from crowd import PASSPHRASE
 
 from station.capture.manifest import read_manifest
@@ -38,7 +41,6 @@ parser.add_argument("--open-iris", type=Path, required=True, help="Python of an 
 parser.add_argument("--people", type=int, default=15)
 arguments = parser.parse_args()
 
-torch.set_num_threads(1)
 cv2.setNumThreads(1)
 model, options = onnx.load(arguments.models / SFACE.name), onnxruntime.SessionOptions()
 (data,) = (item for item in model.graph.input if item.name == "data")
@@ -119,9 +121,19 @@ with (
                     (timed(desk.engine.encoder.faces.embed, crop)[1], timed(peer_embed, crop)[1])
                 )
 
+    code, random = desk.engine.matcher.scorer.decoder.code, np.random.default_rng(0)
+    reference = galois.BCH(code.length, len(code.generator))
+    for sent in code.encode(random.integers(0, 2, (100, len(code.generator)))):
+        word = sent ^ (random.permutation(code.length) < code.corrects)
+        values = (1 - 2.0 * word[None]) * random.uniform(0.1, 2, code.length)
+        (ours,), our_time = timed(desk.engine.matcher.scorer.decoder.decode, values)
+        theirs, their_time = timed(reference.decode, galois.GF2(word), output="codeword")
+        assert (ours == sent).all() and (theirs == sent).all()
+        times["a 511-bit word with 15 errors"].append((our_time, their_time))
+
 print(
     f"{len(distances) // 2} of {tried} visits; open-iris's median genuine distance: {statistics.median(distances):.2f}"
 )
 for work, pairs in times.items():
     ours, theirs = np.median(pairs, axis=0)
-    print(f"{work:40} ours {1000 * ours:5.0f} ms   peer {1000 * theirs:5.0f} ms   {theirs / ours:5.1f}×")
+    print(f"{work:40} ours {1000 * ours:5.1f} ms   peer {1000 * theirs:6.1f} ms   {theirs / ours:5.1f}×")

@@ -7,12 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from station import assets, networks
+from station import assets
 from station.capture.images import read_image
 from station.errors import CaptureError
 from station.geometry import warp
 from station.iris.locate import locate
-from station.iris.segmenter import Segmenter, SegmenterNet
+from station.iris.segmenter import Segmenter
 from station.training.iris_labels import read_mask
 from station.training.lists import read_list
 
@@ -20,7 +20,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="folder with test-segmentation.csv")
 data = parser.parse_args().data
 
-segmenter = Segmenter(networks.load(SegmenterNet(), assets.MODELS / "iris-segmenter.safetensors"))
+segmenter = Segmenter.load(assets.MODELS / "iris-segmenter.safetensors")
 overlaps = defaultdict(list)
 for row in read_list(data, "test-segmentation"):
     image = read_image(data / row["image"])

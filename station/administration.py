@@ -88,7 +88,7 @@ class Administration:
                 for number, sample in enumerate(gallery.people.samples(person.key), 1):
                     archive.writestr(f"{sample.trait}-{number}.png", sample.crop)
                 for subset, template in gallery.people.templates(person.key, person.model).items():
-                    archive.writestr(f"templates/{'-'.join(subset)}.bin", template)
+                    archive.writestr(f"templates/{'-'.join(subset) or 'sketch'}.bin", template)
 
     def export_attempts(self, path: Path | str, wanted: AttemptFilter | None = None) -> int:
         target = self.allow_export(path, "attempts")

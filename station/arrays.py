@@ -1,4 +1,4 @@
-"""Names for the kinds of array that cross module boundaries."""
+"""Names for the kinds of array that cross module boundaries, and batches of them."""
 
 from typing import Any
 
@@ -7,3 +7,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 # 8-bit pixels: height × width for grey, height × width × 3 in RGB order for colour.
 Image = NDArray[Any]
+
+
+def slices(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

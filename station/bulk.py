@@ -1,16 +1,29 @@
 """Enrolling everybody in a manifest, or in a folder with a subfolder for each person."""
 
+from __future__ import annotations
+
 from collections import defaultdict
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from station.capture.folders import read_folder
 from station.capture.manifest import Row, read_manifest
+from station.cores import side_by_side
 from station.desk import Desk
+from station.engine import Engine
 from station.errors import CaptureError, ConsentError, EnrolmentError, InputError
-from station.gallery.records import Consent
+from station.gallery.records import Consent, Person
 from station.language import tr
 from station.traits import Trait
+
+if TYPE_CHECKING:
+    from station.encoder import Sample
+
+    # The samples of each row that passed, by its place in the source.
+    Usable = dict[str, dict[Trait, Sample]]
 
 
 @dataclass
@@ -41,44 +54,43 @@ def import_people(
     for place, row in rows.items():
         by_person[row.person][place] = row
     report = ImportReport()
-    for person, own in desk.progress(list(by_person.items()), tr("Importing")):
-        _import_person(desk, person, own, consent, allow_duplicate, report)
+    captured = side_by_side(partial(_captured, desk.engine), by_person.values())
+    with closing(captured):
+        for person, (usable, refused) in zip(desk.progress(list(by_person), tr("Importing")), captured, strict=True):
+            report.refused |= refused
+            try:
+                if usable:
+                    report.enrolled.append(_enroll(desk, by_person[person], usable, consent, allow_duplicate).id)
+            except (EnrolmentError, InputError) as error:
+                report.refused |= dict.fromkeys(usable, str(error))
     report.refused = unclear | {place: report.refused[place] for place in rows if place in report.refused}
     return report
 
 
-def _import_person(
-    desk: Desk, person: str, rows: dict[str, Row], consent: Consent | bool, allow_duplicate: bool, report: ImportReport
-) -> None:
-    usable = {}
+def _captured(engine: Engine, rows: dict[str, Row]) -> tuple[Usable, dict[str, str]]:
+    usable, refused = {}, {}
     for place, row in rows.items():
         try:
-            images = desk.engine.split(row.images[Trait.FACE]) if row.frame else row.images
-            usable[place] = {trait: desk.capture(trait, image) for trait, image in images.items()}
+            images = engine.split(row.images[Trait.FACE]) if row.frame else row.images
+            usable[place] = {trait: engine.capture(trait, image) for trait, image in images.items()}
         except (CaptureError, InputError) as error:
-            report.refused[place] = str(error)
-    if not usable:
-        return
+            refused[place] = str(error)
+    return usable, refused
+
+
+def _enroll(desk: Desk, rows: dict[str, Row], usable: Usable, consent: Consent | bool, allow_duplicate: bool) -> Person:
     face, left, right = ([samples[trait] for samples in usable.values() if trait in samples] for trait in Trait)
     names = sorted({row.name for row in rows.values()} - {""})
-    try:
-        if len(names) > 1:
-            raise InputError(
-                tr(
-                    "The id has two names, {one!r} and {two!r}. Keep one, or give each an id.",
-                    one=names[0],
-                    two=names[1],
-                )
-            )
-        enrolled = desk.enroll(
-            person,
-            name="".join(names),
-            consent=consent,
-            face=face,
-            left=left,
-            right=right,
-            allow_duplicate=allow_duplicate,
+    if len(names) > 1:
+        raise InputError(
+            tr("The id has two names, {one!r} and {two!r}. Keep one, or give each an id.", one=names[0], two=names[1])
         )
-        report.enrolled.append(enrolled.id)
-    except (EnrolmentError, InputError) as error:
-        report.refused |= dict.fromkeys(usable, str(error))
+    return desk.enroll(
+        next(iter(rows.values())).person,
+        name="".join(names),
+        consent=consent,
+        face=face,
+        left=left,
+        right=right,
+        allow_duplicate=allow_duplicate,
+    )

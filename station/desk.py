@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from station import clock
 from station.administration import Administration
+from station.cores import side_by_side
 from station.engine import Engine, Engines
 from station.errors import ConsentError, InputError
 from station.gallery import store
@@ -250,7 +252,7 @@ class Desk:
         check_room(sources)
         engine = self.engine
         engine.check_files(source for each in sources.values() for source in each)
-        return {trait: [engine.capture(trait, source) for source in each] for trait, each in sources.items()}
+        return {trait: list(side_by_side(partial(engine.capture, trait), each)) for trait, each in sources.items()}
 
     def verify(
         self, person_id: str, *, face: Source | None = None, left: Source | None = None, right: Source | None = None
@@ -268,8 +270,7 @@ class Desk:
         """A whole visit from one image of each trait: a verification or, with no claim, an identification."""
         self.engine.check_files(given.values())
         visit = self.begin_visit(claimed_id, given)
-        for trait, image in given.items():
-            visit.add(trait, image, source)
+        visit.add_all(given, source)
         return visit.finish()
 
     def second_opinion(self, person_id: str, samples: Mapping[Trait, Sample]) -> Opinion:

@@ -53,13 +53,9 @@ def _models(engines: Engines) -> tuple[str, str]:
 
 
 def _device() -> tuple[str, str]:
-    import torch
+    from station.hardware import device
 
-    from station import networks
-
-    if networks.device().type == "cuda":
-        return OK, f"CUDA: {torch.cuda.get_device_name()}."
-    return OK, f"CPU, {torch.get_num_threads()} threads."
+    return NOTE if device().failure else OK, str(device())
 
 
 def _cameras() -> tuple[str, str]:

@@ -54,3 +54,8 @@ class DamageError(GalleryError):
 
 class ModelError(StationError):
     """Weights or their calibration cannot be had."""
+
+
+class DamagedWeightsError(ModelError):
+    def __init__(self, path: object) -> None:
+        super().__init__(f"The weights in {path} are missing, damaged or of another release. Restore or retrain them.")

@@ -1,35 +1,25 @@
 """A gallery's templates under one model: kept current from the stored crops, and searched."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-
 import numpy as np
 
-from station.arrays import Array
 from station.engine import Engine
 from station.gallery.records import Person
 from station.gallery.store import Gallery
 from station.language import tr
 from station.mdhnd.scoring import Probe
-from station.mdhnd.templates import from_bytes
+from station.mdhnd.sketches import Sketches
 from station.policy import Policy
 from station.progress import Progress
 from station.search import Templates
 from station.stored import by_trait, embed_stored, make_templates
 from station.traits import Subset, subset_of
 
-# How many of the nearest people are compared in full, with the decoder and the minimums.
+# At most so many of the nearest people with the same traits are compared in full, with the decoder and the minimums.
 SHORTLIST = 8
-_LOOKED_UP = 200
-
-
-@dataclass
-class _Block:
-    """One template of each person in a group, up to a revision of the gallery."""
-
-    revision: int
-    keys: list[int]
-    parts: list[Array]
+# Whoever agrees less than this share of what the nearest person does cannot be the nearest in full.
+_WITHIN_REACH = 0.6
+# After more changes than this, reading everybody afresh is as quick.
+_MOST_CHANGES = 5000
 
 
 class Index:
@@ -38,7 +28,8 @@ class Index:
     def __init__(self, gallery: Gallery, engine: Engine) -> None:
         self.engine, self._gallery, self._people = engine, gallery, gallery.people
         self._model = engine.matcher.digest
-        self._blocks: dict[tuple[Subset, Subset], _Block] = defaultdict(lambda: _Block(0, [], []))
+        self._groups: dict[Subset, Sketches] = {}
+        self._revision = 0
         self._erasures = -1
 
     def templates(self, person_key: int) -> Templates:
@@ -65,45 +56,50 @@ class Index:
             for person_key in progress(outdated, tr("Re-encoding")):
                 self.templates(person_key)
 
+    def enrolments(self) -> dict[Subset, int]:
+        """How many people have each subset of traits. This brings the sketches in memory up to date."""
+        self.drop_erased()
+        if (revision := self._people.revision) != self._revision:
+            # Until all is read, a failure must leave the next call to start afresh.
+            since, groups, self._revision, self._groups = self._revision, self._groups, 0, {}
+            if since and len(changed := np.array(self._people.changed_since(since))) < _MOST_CHANGES:
+                for group in groups.values():
+                    group.remove(changed)
+            else:
+                since, counts = 0, self._people.enrolments(self._model)
+                groups = {traits: Sketches(traits, count + _MOST_CHANGES) for traits, count in counts.items()}
+            for traits, keys, records in self._people.sketches(since, revision, self._model):
+                groups.setdefault(traits, Sketches(traits, 0)).add(np.array(keys), records)
+            self._revision, self._groups = revision, groups
+        return {traits: group.count for traits, group in self._groups.items() if group.count}
+
     def searchable(self, presented: Subset, policy: Policy) -> dict[Subset, int]:
         """How many people of each subset of traits may, by the policy, be matched on what is presented."""
-        enrolments = self._people.enrolments(self._model)
-        return {traits: count for traits, count in enrolments.items() if not policy.lacking(traits, presented)}
+        return {traits: count for traits, count in self.enrolments().items() if not policy.lacking(traits, presented)}
 
     def shortlist(self, probe: Probe, policy: Policy, expired_too: bool = False) -> dict[str, Templates]:
         """The templates of the nearest people, by id."""
-        presented, keys, distances = subset_of(probe), [], [np.empty(0)]
+        presented, found = subset_of(probe), dict[str, Templates]()
         for enrolled in self.searchable(presented, policy):
-            compared = subset_of(probe.keys() & enrolled)
-            block = self.block(enrolled, compared)
-            keys += block.keys
-            distances += [self.engine.matcher.before_decoding(part, [probe], compared)[:, 0] for part in block.parts]
-        found: dict[str, Templates] = {}
-        for row in np.argsort(np.concatenate(distances))[:_LOOKED_UP]:
+            shares = self.engine.matcher.scorer.shares(subset_of(probe.keys() & enrolled))
+            taken: list[float] = []
+            keys, agreements = self._groups[enrolled].nearest(probe, shares)
             with self._gallery.db.transaction(write=False):
-                person, templates = self._people.by_key(keys[row]), self._people.templates(keys[row], self._model)
-            eligible = person and not policy.lacking(person.traits, presented)
-            if person and eligible and templates and (expired_too or not person.consent.expired):
-                found[person.id] = templates
-            if len(found) == SHORTLIST:
-                break
+                for key, agreement in zip(keys.tolist(), agreements, strict=True):
+                    if len(taken) == SHORTLIST or (taken and agreement < _WITHIN_REACH * taken[0]):
+                        break
+                    person = self._people.by_key(key)
+                    if (
+                        not person
+                        or policy.lacking(person.traits, presented)
+                        or (person.consent.expired and not expired_too)
+                    ):
+                        continue
+                    if templates := self._people.templates(key, self._model):
+                        found[person.id] = templates
+                        taken.append(agreement)
         return found
-
-    def block(self, enrolled: Subset, compared: Subset) -> _Block:
-        self.drop_erased()
-        block, revision = self._blocks[enrolled, compared], self._people.revision
-        if revision != block.revision:
-            for batch in self._people.templates_since(block.revision, self._model, enrolled, compared):
-                keys, templates = zip(*batch, strict=True)
-                part = from_bytes(list(templates))
-                if block.parts and len(block.parts[-1]) < 1000:
-                    part = np.concatenate([block.parts.pop(), part])
-                block.parts.append(part)
-                block.keys += keys
-            block.revision = revision
-        return block
 
     def drop_erased(self) -> None:
         if (erasures := self._people.erasures) != self._erasures:
-            self._blocks.clear()
-            self._erasures = erasures
+            self._groups, self._revision, self._erasures = {}, 0, erasures

@@ -1,6 +1,6 @@
 """What all the torch networks share: a layer, the device, and weight files."""
 
-from functools import cache
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,24 +11,35 @@ from safetensors.torch import save as serialise
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from station import hardware
 from station.arrays import Array
-from station.errors import ModelError
+from station.errors import DamagedWeightsError
 
 Network = TypeVar("Network", bound=nn.Module)
 
 
-@cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if hardware.device().cuda else "cpu")
 
 
 def tensor(array: Array) -> Tensor:
     return torch.as_tensor(array, dtype=torch.float32, device=device())
 
 
+def on_arrays(function: Callable[..., Tensor | tuple[Tensor, ...]]) -> Callable[..., list[Array]]:
+    @torch.inference_mode()
+    def run(*inputs: Array) -> list[Array]:
+        # Pixels cross to the device as bytes.
+        outputs = function(*(torch.as_tensor(array.copy(), device=device()).float() for array in inputs))
+        return [output.cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else [outputs])]
+
+    return run
+
+
 def standardised(images: Tensor, region: tuple[slice, slice] = (slice(None), slice(None))) -> Tensor:
     """Zero mean and unit spread over a region of each image, which removes exposure and gain."""
-    spread, mean = torch.std_mean(images[:, :, region[0], region[1]], dim=(1, 2, 3), keepdim=True)
+    part = images[:, :, region[0], region[1]].flatten(1)
+    spread, mean = (value.view(-1, 1, 1, 1) for value in torch.std_mean(part, dim=1))
     return ((images - mean) / (spread + 4)).contiguous(memory_format=torch.channels_last)
 
 
@@ -70,7 +81,7 @@ def load(network: Network, path: Path) -> Network:
     try:
         network.load_state_dict(load_file(path))
     except (OSError, SafetensorError, RuntimeError) as error:
-        raise ModelError(f"The weights in {path} are missing or damaged. Restore the file or reinstall.") from error
+        raise DamagedWeightsError(path) from error
     return for_inference(network)
 
 

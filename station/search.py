@@ -1,5 +1,6 @@
 """Comparing one visitor with a few enrolled people in full."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -62,7 +63,10 @@ def nearest(matcher: Matcher, candidates: Mapping[str, Templates], probe: Probe,
             reason=tr("Nobody is enrolled, or their consent has ended.") if bar.people else tr("Nobody is enrolled."),
         )
     )
-    findings = (_compared(matcher, person, templates, probe, bar) for person, templates in candidates.items())
+    groups: dict[Subset, dict[str, Templates]] = defaultdict(dict)
+    for person, templates in candidates.items():
+        groups[subset_of(trait for trait in probe if (trait,) in templates)][person] = templates
+    findings = (_best(matcher, group, probe, subset, bar) for subset, group in groups.items())
     return min(findings, key=lambda finding: finding.rank, default=nobody)
 
 
@@ -83,17 +87,19 @@ def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -
     return alike and bool(pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
 
 
-def _compared(matcher: Matcher, person: str, templates: Templates, probe: Probe, bar: Bar) -> Finding:
-    subset = subset_of(trait for trait in probe if (trait,) in templates)
-    references = {part: from_bytes([templates[part]]) for part in parts_of(subset)}
+def _best(matcher: Matcher, group: Mapping[str, Templates], probe: Probe, subset: Subset, bar: Bar) -> Finding:
+    references = {part: from_bytes([templates[part] for templates in group.values()]) for part in parts_of(subset)}
     comparison = matcher.compare(references, [probe], subset)
-    distance = float(comparison.distance[0, 0])
-    face, eyes = (None if part is None else float(part[0, 0]) for part in (comparison.face, comparison.eyes))
-    wrong = tuple(matcher.wrong_bits(references[subset], probe, comparison, 0).tolist())
-    if eyes is not None and eyes > bar.eyes:
+    eyes_pass = np.full(len(group), True) if comparison.eyes is None else ~(comparison.eyes[:, 0] > bar.eyes)
+    minimums_met, distances = eyes_pass & matcher.accepts(comparison, np.inf)[:, 0], comparison.distance[:, 0]
+    row = int(np.lexsort((distances, ~(minimums_met & (distances <= bar.threshold))))[0])
+    (person, templates), distance = list(group.items())[row], float(distances[row])
+    face, eyes = (None if part is None else float(part[row, 0]) for part in (comparison.face, comparison.eyes))
+    wrong = tuple(matcher.wrong_bits(references[subset], probe, comparison, row).tolist())
+    if not eyes_pass[row]:
         shortfall = tr("The eyes do not match.")
     else:
-        shortfall = "" if matcher.accepts(comparison, np.inf).all() else tr("The face does not match.")
+        shortfall = "" if minimums_met[row] else tr("The face does not match.")
     reason = tr("The distance is above the threshold.") if not distance <= bar.threshold else shortfall
     verdict = Verdict(
         NO_MATCH,
@@ -104,7 +110,7 @@ def _compared(matcher: Matcher, person: str, templates: Templates, probe: Probe,
         eyes_distance=eyes,
         trait_distances={trait: distance_alone(matcher, templates, trait, probe[trait]) for trait in subset},
         errors_before=sum(wrong),
-        errors_after=0 if comparison.recovered[0, 0] else sum(wrong),
+        errors_after=0 if comparison.recovered[row, 0] else sum(wrong),
         reason=reason or None,
         wrong_bits=wrong,
     )

@@ -10,12 +10,14 @@ from station.arrays import Array
 from station.capture.images import from_png, to_png
 from station.encoder import Encoder, Sample
 from station.face.reader import FaceSample
-from station.gallery.records import StoredSample
+from station.gallery.records import SKETCH, StoredSample
 from station.iris.boundaries import Circle
 from station.iris.reader import EyeSample
 from station.iris.segmenter import Outline
 from station.iris.strip import unwrap
 from station.mdhnd.matcher import Matcher
+from station.mdhnd.scoring import typical
+from station.mdhnd.sketches import sketch
 from station.quality import Quality
 from station.traits import Subset, Trait, subset_of
 
@@ -57,8 +59,10 @@ def hashes_of(matcher: Matcher, embeddings: Embeddings) -> dict[Trait, list[Arra
 
 
 def make_templates(matcher: Matcher, embeddings: Embeddings) -> dict[Subset, bytes]:
-    templates = matcher.templates(hashes_of(matcher, embeddings))
-    return {subset: template.tobytes() for subset, template in templates.items()}
+    hashes = hashes_of(matcher, embeddings)
+    sketches = sketch(np.stack([typical(hashes[trait]) for trait in subset_of(hashes)]))
+    records = matcher.templates(hashes) | {SKETCH: sketches}
+    return {subset: record.tobytes() for subset, record in records.items()}
 
 
 def _outline(stored: StoredSample) -> Outline:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from station.cores import side_by_side
 from station.errors import CaptureError, ConsentError, InputError, StationError, WaitError
 from station.gallery.attempts import STATION
 from station.gallery.records import Person
@@ -80,6 +81,15 @@ class Visit:
 
         return self._findings[-1].verdict.threshold if self._findings else Bar(self._settings.fmr, self.tries).threshold
 
+    def add_all(self, given: Mapping[Trait, Source], source: str = FILES) -> None:
+        """An image of each trait, read side by side."""
+        self._check_open()
+        self._sources.add(source)
+        with self._refusals_logged():
+            samples = list(side_by_side(lambda item: self._index.engine.capture(*item), given.items()))
+        for trait, sample in zip(given, samples, strict=True):
+            self.add(trait, sample, source)
+
     def add(self, trait: Trait, image: Source, source: str = FILES) -> None:
         from station.search import same_eye
 
@@ -150,7 +160,7 @@ class Visit:
             self._check_enough([max(templates, key=len) if templates else self._current().traits], presented, policy)
             return nearest(self._matcher, {self.claimed.id: templates}, probe, Bar(self._settings.fmr, self.tries))
         self._index.refresh(self._progress)
-        everybody = self._gallery.people.enrolments(self._matcher.digest)
+        everybody = self._index.enrolments()
         self._check_enough(everybody, presented, policy)
         searched = sum(self._index.searchable(presented, policy).values())
         bar = Bar(self._settings.fmr, self.tries, searched)

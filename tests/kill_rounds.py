@@ -19,6 +19,7 @@ from helpers import PASSPHRASE
 
 from station.desk import Desk
 from station.gallery import backup, keyring, store
+from station.gallery.records import SKETCH
 from station.synthetic.people import CAST
 from station.traits import Trait, subsets
 
@@ -102,7 +103,7 @@ def check(expected, said):
             assert (
                 [one.trait for one in desk.gallery.people.samples(person.key)] == list(samples) == list(person.traits)
             )
-            assert desk.gallery.people.templates(person.key, person.model).keys() == set(subsets(person.traits))
+            assert desk.gallery.people.templates(person.key, person.model).keys() == {SKETCH, *subsets(person.traits)}
     return set(people)
 
 

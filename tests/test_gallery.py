@@ -81,7 +81,7 @@ def test_erasure_leaves_nothing_of_the_person_in_the_decrypted_pages(desk, sessi
     assert not [trace for trace in held + plain if trace in pages]
     assert sorted(gallery.parent.iterdir()) == [gallery, key_file(gallery)]
     assert ([left.id for left in desk.people()], desk.attempts()) == ([TWO.id], [])
-    assert not desk.index()._blocks
+    assert not desk.index()._groups
     assert desk.admin.check_audit() == len(entries := desk.admin.audit())
     assert (entries[0]["action"], entries[0]["person"]) == ("erase", "(erased)")
 

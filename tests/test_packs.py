@@ -3,35 +3,16 @@ import shutil
 import threading
 
 import cv2
-import numpy as np
-import onnx
-import onnxruntime
 import pytest
-import torch
 from helpers import PASSPHRASE, shots
 
 from station import model_files
 from station.desk import Desk
 from station.encoder import Encoder
 from station.errors import ModelError
-from station.face.align import core
-from station.face.opencv_pack import SFace
-from station.model_files import SFACE, YUNET, ModelFiles
+from station.model_files import YUNET, ModelFiles
 from station.synthetic.people import CAST
 from station.traits import Trait
-
-
-def test_sface_in_torch_equals_onnx_runtime(opencv_models, encoder):
-    faces = np.stack([core(encoder.read(Trait.FACE, one.photograph(Trait.FACE, 1)).crop) for one in CAST[:2]])
-    model = onnx.load(opencv_models / SFACE.name)
-    (data,) = (item for item in model.graph.input if item.name == "data")
-    model.graph.ClearField("input")
-    model.graph.input.append(data)
-    session = onnxruntime.InferenceSession(model.SerializeToString())
-    expected = [session.run(None, {"data": face.transpose(2, 0, 1)[None].astype(np.float32)})[0][0] for face in faces]
-
-    ours = SFace(opencv_models / SFACE.name).embed(torch.tensor(faces).float())
-    np.testing.assert_allclose(ours, expected / np.linalg.norm(expected, axis=1, keepdims=True), atol=1e-4)
 
 
 def test_a_new_gallery_takes_opencv_from_a_folder(opencv_models, tmp_path):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLab
 import station
 from station.gui import theme
 from station.gui.preferences import Preferences
+from station.hardware import Device
 
 
 def test_every_control_has_a_name_and_takes_the_keyboard(no_cameras):
@@ -78,3 +79,8 @@ def test_texts_for_translation_can_be_extracted():
         assert isinstance(call.args[0], ast.Constant), ast.unparse(call)
         given = {keyword.arg for keyword in call.keywords}
         assert None in given or set(re.findall(r"\{(\w+)", call.args[0].value)) == given, ast.unparse(call)
+
+
+def test_the_failure_of_a_gpu_is_shown(no_cameras):
+    no_cameras.window.shell.front.call(lambda: Device("a mock").give_up(RuntimeError("device lost")))
+    no_cameras.until(lambda: "CPU takes over: device lost" in no_cameras.window.status.message.text())

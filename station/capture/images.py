@@ -19,6 +19,9 @@ FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "JPEG2000", "PPM")
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".jp2", ".pgm", ".ppm", ".heic", ".heif")
 _HEIC_STARTS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftyphevc", b"ftypmsf1")
 
+# Pillow warns of odd metadata and of large images, which have a limit of their own here.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
 
 def as_image(source: object) -> Image:
     """The pixels of a file, or the array itself once checked."""
@@ -39,7 +42,7 @@ def read_image(path: Path) -> Image:
     """Grey or RGB pixels, turned as the file's EXIF orientation says. The content decides the format."""
     too_large = tr("{path} has more than {most} megapixels. Save a smaller copy.", path=path, most=MAX_PIXELS // 10**6)
     try:
-        with warnings.catch_warnings(action="ignore"), _opened(path) as picture:
+        with _opened(path) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise InputError(too_large)
             if picture.format == "PNG":

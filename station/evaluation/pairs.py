@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from station.arrays import Array
+from station.arrays import Array, slices
 from station.capture.images import read_image
 from station.capture.manifest import Row
+from station.cores import side_by_side
 from station.encoder import Encoder, Sample
 from station.errors import CaptureError, InputError
 from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
@@ -19,9 +20,9 @@ from station.mdhnd.paper_network import network_input
 from station.mdhnd.scoring import Probe, Scorer
 from station.one_frame import split
 from station.progress import Progress, silent
-from station.traits import Subset, Trait, subset_of
+from station.traits import Subset, Trait, subset_of, subsets
 
-_PROBES_AT_ONCE = 32
+_PROBES_AT_ONCE, _REFERENCES_AT_ONCE = 32, 256
 
 
 @dataclass
@@ -71,14 +72,15 @@ def encode_rows(
 ) -> list[EncodedRow]:
     """`keep` makes what else is wanted of each sample, for the row's `kept`."""
     check_files(rows, traits)
-    encoded = []
-    for row in progress(rows, tr("Encoding")):
+
+    def encoded(row: Row) -> EncodedRow:
         samples, failures = read_row(encoder, row, traits)
         embeddings = {trait: sample.embedding for trait, sample in samples.items()}
         refusals = {trait: sample.quality.problem for trait, sample in samples.items() if sample.quality.problem}
         kept = {trait: keep(sample) for trait, sample in samples.items()} if keep else {}
-        encoded.append(EncodedRow(row, embeddings, failures, refusals, kept))
-    return encoded
+        return EncodedRow(row, embeddings, failures, refusals, kept)
+
+    return list(side_by_side(encoded, progress(rows, tr("Encoding"))))
 
 
 def encoded_once(setup: Setup, rows: Sequence[Row], traits: Subset, inputs: bool = False) -> list[EncodedRow]:
@@ -117,34 +119,40 @@ def compare_all(
     for index, item in enumerate(encoded):
         if item.embeddings:
             groups[subset_of(item.embeddings)].append(index)
-    references = {}
+    references, scorer = {}, matcher.scorer
     for traits, members in groups.items():
-        # A lone sample needs no turning, which spares hashing the other turns.
-        enrolled = _hashed(matcher.scorer, [encoded[index] for index in members], upright=True)
-        made = [matcher.templates({trait: [one[trait]] for trait in traits}) for one in enrolled]
-        references[traits] = {subset: np.stack([one[subset] for one in made]) for subset in made[0]}
+        parts = []
+        for part in slices(len(members), _REFERENCES_AT_ONCE):
+            upright = {
+                trait: scorer.hash(trait, np.stack([_upright(encoded[index], trait) for index in members[part]]))
+                for trait in traits
+            }
+            parts.append({subset: scorer.anchor(upright, subset) for subset in subsets(traits)})
+        references[traits] = {subset: np.concatenate([part[subset] for part in parts]) for subset in parts[0]}
 
     distances = np.full((len(encoded), len(encoded)), np.nan, np.float32)
     accepted = np.zeros(distances.shape, bool)
-    batches = [
-        members[start : start + _PROBES_AT_ONCE]
-        for members in groups.values()
-        for start in range(0, len(members), _PROBES_AT_ONCE)
-    ]
-    for columns in progress(batches, tr("Comparing")):
-        probes = _hashed(matcher.scorer, [encoded[index] for index in columns])
+    batches = [members[part] for members in groups.values() for part in slices(len(members), _PROBES_AT_ONCE)]
+
+    def compare(columns: list[int]) -> None:
+        probes = _hashed(scorer, [encoded[index] for index in columns])
         for traits, members in groups.items():
             if shared := subset_of(probes[0].keys() & traits):
                 comparison = matcher.compare(references[traits], probes, shared)
                 distances[np.ix_(members, columns)] = comparison.distance
                 accepted[np.ix_(members, columns)] = matcher.accepts(comparison, threshold)
+
+    list(side_by_side(compare, progress(batches, tr("Comparing"))))
     return distances, accepted
 
 
-def _hashed(scorer: Scorer, items: Sequence[EncodedRow], upright: bool = False) -> list[Probe]:
-    """Rows with the same traits, hashed together because reading the layers' weights is most of the work."""
-    hashes = {}
-    for trait, turns in items[0].embeddings.items():
-        chosen = slice(len(turns) // 2, len(turns) // 2 + 1) if upright else slice(None)
-        hashes[trait] = scorer.hash(trait, np.stack([item.embeddings[trait][chosen] for item in items]))
+def _upright(item: EncodedRow, trait: Trait) -> Array:
+    return item.embeddings[trait][len(item.embeddings[trait]) // 2]
+
+
+def _hashed(scorer: Scorer, items: Sequence[EncodedRow]) -> list[Probe]:
+    """Rows with the same traits, hashed together because reading the layers' weights is much of the work."""
+    hashes = {
+        trait: scorer.hash(trait, np.stack([item.embeddings[trait] for item in items])) for trait in items[0].embeddings
+    }
     return [{trait: each[index] for trait, each in hashes.items()} for index in range(len(items))]

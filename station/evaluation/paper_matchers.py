@@ -18,6 +18,7 @@ from station.mdhnd.decoder import CyclicDecoder
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.paper_network import DeepHash
 from station.mdhnd.soft_decoding import chase, hard
+from station.mdhnd.staged import StagedDecoder
 from station.mdhnd.variants import PACK, VARIANTS, Decoding, Fusion, Variant, decoder_part, hash_part, joint_part
 from station.traits import FACE_ALONE, Subset, Trait, eyes_of
 
@@ -131,7 +132,8 @@ def _embedded(setup: Setup, module: DeepHash, trait: Trait, images: Array) -> Te
 def _anchored(variant: Variant, setup: Setup) -> RowMatcher:
     """The desk's matcher on another code and the paper's decoder. Its threshold holds for neither."""
     matcher = Matcher(setup.files, PACK)
-    matcher.scorer.decoder = _gaussian_decoder(variant, setup)
+    decoder = _gaussian_decoder(variant, setup)
+    matcher.scorer.decoder = StagedDecoder(decoder.code, decoder.beliefs)
 
     def score(rows: Sequence[Row], traits: Subset) -> Scored:
         encoded = encoded_once(setup, rows, traits)

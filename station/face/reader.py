@@ -4,20 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from station import model_files, networks
+from station import model_files
 from station.arrays import Array, Image
 from station.errors import CaptureError
 from station.face.align import aligned, core, face_size
 from station.face.assess import assess
-from station.face.detector import Detector, DetectorNet
-from station.face.face_cnn import FaceCNN
+from station.face.detector import Detector
+from station.face.opencv_pack import SFace, YuNet
 from station.geometry import colour
 from station.language import tr
 from station.model_files import ModelFiles
 from station.quality import Quality
+from station.runtime.own import own_network
 
 _DARK_FRAME = 25
 
@@ -41,15 +40,13 @@ class FaceReader:
     def __init__(self, files: ModelFiles, pack: str) -> None:
         self.pack = pack
         self.detect: Callable[[Image], Array]
-        self._embed: Callable[[Tensor], Tensor]
+        self.network: Callable[[Array], list[Array]]
         if pack == "opencv":
-            from station.face.opencv_pack import SFace, YuNet
-
             self.detect = YuNet(files.published(model_files.YUNET))
-            self._embed = SFace(files.published(model_files.SFACE)).embed
+            self.network = SFace(files.published(model_files.SFACE))
         else:
-            self.detect = Detector(networks.load(DetectorNet(), files.path("face-detector.safetensors")))
-            self._embed = networks.load(FaceCNN(), files.path("face-cnn.safetensors")).embed
+            self.detect = Detector(files.path("face-detector.safetensors"))
+            self.network = own_network("face-cnn", files.path("face-cnn.safetensors"))
 
     def read(self, frame: Image) -> FaceSample:
         frame = colour(frame)
@@ -66,9 +63,8 @@ class FaceReader:
         crop = aligned(frame, subject)
         return FaceSample(crop, assess(frame, subject, crop, rival), self.embed(crop), self.pack, faces)
 
-    @torch.inference_mode()
     def embed(self, crop: Image) -> Array:
-        return np.asarray(self._embed(networks.tensor(core(crop))[None]).cpu())
+        return self.network(core(crop)[None])[0]
 
 
 def prominence(faces: Array, frame: Image) -> Array:

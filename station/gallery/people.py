@@ -9,12 +9,14 @@ import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import groupby
+from operator import itemgetter
 
 from station import clock
 from station.errors import InputError
 from station.gallery.crypto import new_key, sealed, unsealed
 from station.gallery.database import Database, Row
-from station.gallery.records import Consent, Person, StoredSample, Window, clean_id
+from station.gallery.records import SKETCH, Consent, Person, StoredSample, Window, clean_id
 from station.language import tr
 from station.text import folded
 from station.traits import Subset, Trait, from_key, key, subset_of
@@ -121,22 +123,26 @@ class People:
         )
         return {from_key(traits): unsealed(secret, box) for traits, secret, box in rows}
 
-    def templates_since(
-        self, revision: int, model: str, enrolled: Subset, compared: Subset
-    ) -> Iterator[list[tuple[int, bytes]]]:
-        """One template, with its key, of everybody with these traits who changed after a revision.
+    def changed_since(self, revision: int) -> list[int]:
+        return [person for (person,) in self._db.run("SELECT key FROM people WHERE revision > ?", revision)]
+
+    def sketches(self, after: int, until: int, model: str) -> Iterator[tuple[Subset, list[int], bytes]]:
+        """The traits, keys and joined sketches of the people who last changed between two revisions.
 
         They come in batches, each read on its own, so that a large gallery is not locked against writers meanwhile.
         """
         # The unary plus keeps SQLite to the order of the keys, in which both tables lie, unless few people changed.
-        changed = "revision" if revision else "+revision"
-        sql = f"""SELECT key, secret, data FROM people CROSS JOIN templates ON person = key AND templates.traits = ?
-            WHERE {changed} > ? AND +model = ? AND people.traits = ? AND {"+" if revision else ""}key > ?
-            ORDER BY {"+" if revision else ""}key LIMIT {_ROWS_AT_ONCE}"""
+        changed, order = ("revision", "+key") if after else ("+revision", "key")
+        sql = f"""SELECT people.traits, key, secret, data FROM people
+            CROSS JOIN templates ON person = key AND templates.traits = ?
+            WHERE {changed} > ? AND {changed} <= ? AND +model = ? AND {order} > ?
+            ORDER BY {order} LIMIT {_ROWS_AT_ONCE}"""
         last = 0
-        while rows := self._db.run(sql, key(compared), revision, model, key(enrolled), last):
-            yield [(person, unsealed(secret, box)) for person, secret, box in rows]
-            last = rows[-1][0]
+        while rows := self._db.run(sql, key(SKETCH), after, until, model, last):
+            last = rows[-1][1]
+            for traits, group in groupby(sorted(rows, key=itemgetter(0)), itemgetter(0)):
+                _, keys, own_secrets, boxes = zip(*group, strict=True)
+                yield from_key(traits), list(keys), b"".join(map(unsealed, own_secrets, boxes))
 
     def consent_text(self, consent: Consent) -> str:
         return self._db.value("SELECT text FROM consent_texts WHERE version = ?", consent.version)

@@ -15,6 +15,8 @@ MAX_ID = 64
 MAX_NAME = 200
 MAX_REASON = 500
 MAX_SAMPLES = 20
+# Beside a template for each subset of a person's traits, their sketch is kept under the empty one.
+SKETCH: Subset = ()
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What the pages share: the workers, the cameras, and what is known of the gallery."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -35,6 +36,17 @@ class State:
         return self.account.role is Role.ADMINISTRATOR
 
 
+class _Warnings(logging.Handler):
+    """What the core warns of, such as a GPU that fails, from whichever thread."""
+
+    def __init__(self, shell: "Shell") -> None:
+        super().__init__(logging.WARNING)
+        self._shell = shell
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._shell.said.emit(record.getMessage(), "warn")
+
+
 class Shell(QObject):
     """`front` serves what somebody is waiting for. `back` takes long jobs, so that visits go on meanwhile.
 
@@ -60,6 +72,8 @@ class Shell(QObject):
         self._timer.timeout.connect(lambda: None if self._polling else self.poll())
         for worker in (self.front, self.back):
             worker.refused.connect(self.complain)
+        self._warnings = _Warnings(self)
+        logging.getLogger("station").addHandler(self._warnings)
 
     @property
     def administrator(self) -> bool:
@@ -101,6 +115,7 @@ class Shell(QObject):
         self.rig.close()
         for worker in (self.back, self.front, self.door):
             worker.close()
+        logging.getLogger("station").removeHandler(self._warnings)
 
     def in_background(self, job: Callable[[Desk], Result], done: Callable[[Result], object]) -> None:
         """A long job goes on when the window locks. Its outcome waits until the same account is back."""

@@ -15,16 +15,13 @@ from station.traits import Trait
 def warm_up(engine: Engine) -> None:
     """Load everything that a visit needs and run it once, so that the first visitor does not wait."""
     import cv2
-    import torch
 
     from station import enrolment, study  # noqa: F401
     from station.gui import previews  # noqa: F401
     from station.synthetic.people import CAST
 
     # One core is left to the cameras and the preview.
-    threads = max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1))
-    torch.set_num_threads(threads)
-    cv2.setNumThreads(threads)
+    cv2.setNumThreads(max(1, (os.cpu_count() or 1) - 1))
     engine.load()
     for trait in (Trait.FACE, Trait.LEFT):
         with suppress(CaptureError):
@@ -44,7 +41,7 @@ class Collector(QObject):
         self._timer.timeout.connect(gc.collect)
 
     def settle(self) -> None:
-        """Call when all is loaded. Going through torch's objects would take a tenth of a second each time."""
+        """Call when all is loaded. Going through the libraries' objects would take a tenth of a second each time."""
         if not self._timer.isActive():
             gc.freeze()
             self._timer.start()

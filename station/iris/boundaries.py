@@ -9,6 +9,7 @@ from station.arrays import Array
 from station.geometry import moved, scale_of
 
 _RAYS = np.exp(2j * np.pi * np.arange(64) / 64)
+_ALONG = np.array([_RAYS.real, _RAYS.imag], np.float32)[..., None]
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,9 @@ def fit_circle(points: Array) -> Circle:
     design = np.column_stack([2 * points, np.ones(len(points))])
     squares, weights = (points**2).sum(axis=1), np.ones(len(points))
     for _ in range(3):
-        x, y, rest = np.linalg.lstsq(design * weights[:, None], squares * weights, rcond=None)[0]
-        radius = np.sqrt(max(rest + x * x + y * y, 1e-6))
+        weighted = design.T * weights**2
+        x, y, rest = cv2.solve(weighted @ design, weighted @ squares[:, None], flags=cv2.DECOMP_SVD)[1].ravel().tolist()
+        radius = max(rest + x * x + y * y, 1e-6) ** 0.5
         misses = np.hypot(points[:, 0] - x, points[:, 1] - y) - radius
         weights = 1 / (1 + (misses / (0.04 * radius + 0.5)) ** 2)
     return Circle(float(x), float(y), float(radius))
@@ -46,9 +48,9 @@ def largest_disc(chances: Array, support: Array | None = None) -> Circle | None:
     blob = 1 + int(sizes[1:].argmax())
     near = cv2.dilate((labels == blob).astype(np.uint8), np.ones((5, 5), np.uint8))
     centre, reach = centres[blob] @ (1, 1j), stats[blob, 2:4].max() * 0.8 + 3
-    steps = np.arange(0.25, reach, 0.5)
-    rays = centre + _RAYS[:, None] * steps
-    samples = cv2.remap(chances * near, rays.real.astype(np.float32), rays.imag.astype(np.float32), cv2.INTER_LINEAR)
+    steps = np.arange(0.25, reach, 0.5, dtype=np.float32)
+    x, y = (np.float32(start) + along * steps for start, along in zip(centres[blob], _ALONG, strict=True))
+    samples = cv2.remap(chances * near, x, y, cv2.INTER_LINEAR)
     # The probability summed along a ray is the distance to the edge, to a fraction of a pixel.
     edge = centre + _RAYS * samples.sum(axis=1) * 0.5
     points = np.column_stack([edge.real, edge.imag])

@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 
-import torch
-
-from station import networks
 from station.arrays import Array, Image
 from station.errors import CaptureError
 from station.iris.assess import assess
-from station.iris.iris_cnn import IrisCNN, texture
 from station.iris.locate import locate
-from station.iris.segmenter import Outline, Segmenter, SegmenterNet
+from station.iris.segmenter import Outline, Segmenter
 from station.iris.strip import Strip, unwrap
+from station.iris.texture import texture
 from station.language import tr
 from station.model_files import ModelFiles
 from station.quality import Quality
+from station.runtime.own import own_network
 
 # With less of the strip than this there is nothing to embed, whatever the quality gate allows.
 LEAST_STRIP = 0.05
@@ -38,8 +36,8 @@ class EyeSample:
 
 class IrisReader:
     def __init__(self, files: ModelFiles) -> None:
-        self.segmenter = Segmenter(networks.load(SegmenterNet(), files.path("iris-segmenter.safetensors")))
-        self._network = networks.load(IrisCNN(), files.path("iris-cnn.safetensors"))
+        self.segmenter = Segmenter.load(files.path("iris-segmenter.safetensors"))
+        self.network = own_network("iris-cnn", files.path("iris-cnn.safetensors"))
 
     def read(self, frame: Image) -> EyeSample:
         eye = locate(self.segmenter, frame)
@@ -54,6 +52,5 @@ class IrisReader:
         """Embed a stored crop. Its stored outline serves if today's segmenter finds none, so no sample is lost."""
         return self._embed(unwrap(crop, self.segmenter.outline(crop) or stored))
 
-    @torch.inference_mode()
     def _embed(self, strip: Strip) -> Array:
-        return self._network.embed(networks.tensor(texture(strip))[None])[0].cpu().numpy()
+        return self.network(texture(strip)[None])[0][0]

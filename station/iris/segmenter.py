@@ -1,17 +1,16 @@
-"""The segmentation network, and its two uses: to find the eye in a frame, and to outline it in a crop."""
+"""The segmentation network's two uses: to find the eye in a frame, and to outline it in a crop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import cv2
-import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
 from station.arrays import Array, Image
 from station.geometry import fitted, similarity, warp
 from station.iris.boundaries import Circle, largest_disc
-from station.networks import ConvNorm, standardised, tensor
+from station.runtime.own import own_network
 
 VIEW = 128
 VIEW_RADIUS = 50
@@ -31,41 +30,13 @@ class Outline:
     usable: Array
 
 
-class SegmenterNet(nn.Module):
-    """A small U-Net from N×1×H×W grey, with sides divisible by 16, to logits of pupil, whole disc and usable iris."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.down = nn.ModuleList(
-            [
-                nn.Sequential(ConvNorm(1, 16, 5, stride=2)),
-                nn.Sequential(ConvNorm(16, 32, stride=2), ConvNorm(32, 32)),
-                nn.Sequential(ConvNorm(32, 48, stride=2), ConvNorm(48, 48)),
-                nn.Sequential(ConvNorm(48, 64, stride=2), ConvNorm(64, 64), ConvNorm(64, 64, dilation=2)),
-            ]
-        )
-        widths = ((64, 48), (48, 32), (32, 16))
-        self.narrow = nn.ModuleList(ConvNorm(wide, slim, 1, relu=False) for wide, slim in widths)
-        self.up = nn.ModuleList(ConvNorm(slim, slim) for _, slim in widths)
-        self.maps = nn.Conv2d(16, 3, 1)
-
-    def forward(self, images: Tensor) -> Tensor:
-        levels = [standardised(images)]
-        for stage in self.down:
-            levels.append(stage(levels[-1]))
-        features = levels.pop()
-        for narrow, up in zip(self.narrow, self.up, strict=True):
-            features = up(_doubled(narrow(features)) + levels.pop())
-        return _doubled(self.maps(features).contiguous())
-
-
-def _doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2, mode="bilinear")
-
-
 class Segmenter:
-    def __init__(self, network: SegmenterNet) -> None:
+    def __init__(self, network: Callable[[Array], list[Array]]) -> None:
         self._network = network
+
+    @classmethod
+    def load(cls, weights: Path) -> Self:
+        return cls(own_network("iris-segmenter", weights))
 
     def find(self, frame: Image) -> Circle | None:
         """The rough limbus of the plainest eye in a grey frame."""
@@ -90,9 +61,8 @@ class Segmenter:
         usable = cv2.resize(maps[USABLE], (side, side), interpolation=cv2.INTER_LINEAR) > 0.5
         return Outline(pupil.moved(to_crop), limbus.moved(to_crop), usable)
 
-    @torch.inference_mode()
     def _maps(self, view: Image) -> Array:
-        return np.asarray(self._network(tensor(view)[None, None])[0].sigmoid().cpu())
+        return self._network(view[None, None])[0][0]
 
 
 def crop_around(frame: Image, limbus: Circle) -> tuple[Image, Array]:

@@ -51,7 +51,7 @@ class BCH:
         return np.hstack([self.generator[:, message:].T, np.eye(self.length - message, dtype=np.uint8)])
 
     def encode(self, messages: Array) -> Array:
-        return _product(messages, self.generator)
+        return _product(messages, self._generator_floats)
 
     def decode(self, words: Array) -> tuple[Array, Array]:
         """The codeword within `corrects` errors of each word, else the word itself; and which of the two it is."""
@@ -61,7 +61,7 @@ class BCH:
         for degree in range(self.corrects + 1):
             values ^= self._exponentials[locator_logs[:, degree, None] + degree * places % self.length]
         candidates = words ^ (values == 0)
-        found: Array = ~_product(candidates, self.parity_checks.T).max(axis=1).astype(bool)
+        found: Array = ~_product(candidates, self._check_floats).max(axis=1).astype(bool)
         return np.where(found[:, None], candidates, words), found
 
     def _syndromes(self, words: Array) -> Array:
@@ -86,6 +86,14 @@ class BCH:
         return locator
 
     @cached_property
+    def _generator_floats(self) -> Array:
+        return self.generator.astype(np.float32)
+
+    @cached_property
+    def _check_floats(self) -> Array:
+        return self.parity_checks.T.astype(np.float32)
+
+    @cached_property
     def _logs(self) -> Array:
         """The logarithm of zero points past the powers in `_exponentials`, so products need no test for zero."""
         logs = np.full(self.length + 1, 2 * self.length)
@@ -105,4 +113,4 @@ class BCH:
 
 def _product(bits: Array, matrix: Array) -> Array:
     """A matrix product modulo 2, in floats for the speed of BLAS."""
-    return np.asarray((bits.astype(np.float32) @ matrix.astype(np.float32, copy=False)).astype(np.int16) & 1, np.uint8)
+    return np.asarray((bits.astype(np.float32) @ matrix).astype(np.int16) & 1, np.uint8)

@@ -1,40 +1,33 @@
-"""The neural decoders: weighted belief propagation after Nachmani et al., with conventional decoders around it.
+"""The neural decoders: weighted belief propagation after Nachmani et al..
 
 Likelihoods are log P(0)/P(1) throughout: a positive value stands for bit 0.
 """
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from station.arrays import Array
 from station.mdhnd.bch import BCH
 from station.mdhnd.codes import DESK_CODE, Code
-from station.mdhnd.elimination import adapted, sparse_checks
-from station.mdhnd.soft_decoding import discrepancy, hard, ordered_statistics
+from station.mdhnd.elimination import sparse_checks
+from station.mdhnd.staged import WORDS_AT_ONCE, WORDS_IN_CACHE, StagedDecoder, ranked_graphs
 from station.networks import tensor
 
 ADAPTIVE_ITERATIONS, CYCLIC_ITERATIONS = 4, 5
-# The mean size of the likelihoods on a channel that the decoder can just cope with.
-TYPICAL_LIKELIHOOD = 6.0
 # Batches of about this many edges stay in the processor's cache.
 _EDGES_AT_ONCE = 300_000
-_WORDS_AT_ONCE = 32
-# A wrong codeword differs from a word in about half of n − k bits. One this many deviations nearer is taken as right.
-_SURE = 5.5
 
 
 class Decoder(nn.Module):
-    """A code's tables and the order of decoding. `forward` gives the beliefs after each iteration, iterations×N×n."""
+    """A code's tables. `forward` gives the beliefs after each iteration, iterations×N×n."""
 
     generator: Tensor
     powers: Tensor
     corrects: Tensor
-    words_at_once = _WORDS_AT_ONCE
+    words_at_once = WORDS_AT_ONCE
 
     def __init__(self, code: Code) -> None:
         super().__init__()
@@ -61,27 +54,7 @@ class Decoder(nn.Module):
         return torch.cat([self(part) for part in parts], dim=1).cpu().numpy()
 
     def decode(self, values: Array) -> Array:
-        """N×n soft values of any scale to the likeliest codewords found. Each stage takes the words left in doubt."""
-        words, found = self.code.decode(hard(values))
-        least = np.where(found, discrepancy(values, words), np.inf)
-        redundancy = len(self.code.parity_checks)
-        sure = max((redundancy - _SURE * redundancy**0.5) / 2, self.code.corrects // 2)
-        for neural in (False, True):
-            doubtful = np.flatnonzero(np.isinf(least) | ((words != hard(values)).sum(axis=1) > sure))
-            for start in range(0, len(doubtful), _WORDS_AT_ONCE):
-                rows = doubtful[start : start + _WORDS_AT_ONCE]
-                for guesses, valid in self._guesses(values[rows], neural):
-                    cost = discrepancy(values[rows], guesses)
-                    better = valid & (cost < least[rows])
-                    words[rows[better]], least[rows[better]] = guesses[better], cost[better]
-        return words
-
-    def _guesses(self, values: Array, neural: bool) -> Iterator[tuple[Array, Array]]:
-        # Each iteration trusts other bits, which gives ordered statistics another chance.
-        for beliefs in self.beliefs(as_likelihoods(values)) if neural else [values]:
-            yield ordered_statistics(self.code, values, beliefs), np.ones(len(values), bool)
-            if neural:
-                yield self.code.decode(hard(beliefs))
+        return StagedDecoder(self.code, self.beliefs).decode(values)
 
 
 class AdaptiveDecoder(Decoder):
@@ -98,22 +71,21 @@ class AdaptiveDecoder(Decoder):
         self.message_weights = nn.Parameter(torch.ones(ADAPTIVE_ITERATIONS, code.length))
 
     def forward(self, likelihoods: Tensor) -> Tensor:
-        order = likelihoods.abs().argsort(dim=1)
-        edges = tensor(adapted(self.code.parity_checks, order.cpu().numpy()))
-        parts = max(1, _EDGES_AT_ONCE // edges[0].numel())
-        ranked = zip(likelihoods.gather(1, order).split(parts), edges.split(parts), strict=True)
-        beliefs = torch.cat([self.propagate(*part) for part in ranked], dim=1)
-        return beliefs.gather(2, order.argsort(dim=1).expand_as(beliefs))
+        order, edges = ranked_graphs(self.code, likelihoods.detach().cpu().numpy())
+        ranks = torch.as_tensor(order, device=likelihoods.device)
+        parts = zip(*(one.split(WORDS_IN_CACHE) for one in (likelihoods.gather(1, ranks), tensor(edges))), strict=True)
+        beliefs = torch.cat([self.propagate(*part) for part in parts]).transpose(0, 1)
+        return beliefs.gather(2, ranks.argsort(dim=1).expand_as(beliefs))
 
     def propagate(self, likelihoods: Tensor, edges: Tensor) -> Tensor:
-        """Sum-product on the graphs `edges`, N×checks×n of 0 and 1."""
+        """Sum-product on the graphs `edges`, N×checks×n of 0 and 1. The beliefs are N×iterations×n."""
         absent, to_bits, belief, beliefs = 1 - edges, edges.new_zeros(()), likelihoods, []
         for channel_weights, message_weights in zip(self.channel_weights, self.message_weights, strict=True):
             votes = torch.addcmul(absent, edges, _votes(belief[:, None] - to_bits))
             to_bits = _replies(votes, dim=2) * (edges * message_weights)
             belief = channel_weights * likelihoods + to_bits.sum(dim=1)
             beliefs.append(belief)
-        return torch.stack(beliefs)
+        return torch.stack(beliefs, dim=1)
 
 
 class CyclicDecoder(Decoder):
@@ -160,10 +132,6 @@ class CyclicDecoder(Decoder):
             weighted = message[..., None] * replies
             to_checks = (channel * likelihoods + weighted.sum(dim=(1, 2)))[:, None, None] - weighted
         return torch.stack(beliefs)
-
-
-def as_likelihoods(values: Array) -> Array:
-    return np.asarray(values * TYPICAL_LIKELIHOOD / (np.abs(values).mean(axis=1, keepdims=True) + 1e-12))
 
 
 def _votes(likelihoods: Tensor) -> Tensor:

@@ -5,12 +5,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from station.face import face_cnn
-from station.iris import iris_cnn
+from station.iris import texture
+from station.mdhnd.templates import BITS
 from station.traits import Trait
 
-BITS = 4096
 FUSED = 1024
-INPUTS = {Trait.FACE: face_cnn.DIMENSIONS, Trait.LEFT: iris_cnn.DIMENSIONS, Trait.RIGHT: iris_cnn.DIMENSIONS}
+INPUTS = {Trait.FACE: face_cnn.DIMENSIONS, Trait.LEFT: texture.DIMENSIONS, Trait.RIGHT: texture.DIMENSIONS}
 
 
 class HashingLayers(nn.Module):

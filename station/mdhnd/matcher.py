@@ -13,7 +13,7 @@ from station.model_files import CALIBRATION, ModelFiles
 from station.traits import FACE_ALONE, Subset, Trait, eyes_of, subsets
 
 # Raise this when a change of code, with the same weights, changes what a template means.
-TEMPLATE_FORMAT = 1
+TEMPLATE_FORMAT = 2
 # The eyes of a fused visit must be as convincing as they would have to be alone.
 EYES_MINIMUM = threshold_for(DEFAULT_FMR)
 

@@ -12,7 +12,7 @@ from station.arrays import Array
 from station.face import face_cnn
 from station.face.align import core
 from station.face.reader import FaceSample
-from station.iris import iris_cnn
+from station.iris import iris_cnn, texture
 from station.iris.reader import EyeSample
 from station.mdhnd.variants import Fusion
 
@@ -24,7 +24,7 @@ _AT_ONCE = 16
 
 def network_input(sample: FaceSample | EyeSample) -> Array:
     """What the Face-CNN or the Iris-CNN sees of a sample."""
-    return iris_cnn.texture(sample.strip).astype(np.float16) if isinstance(sample, EyeSample) else core(sample.crop)
+    return texture.texture(sample.strip).astype(np.float16) if isinstance(sample, EyeSample) else core(sample.crop)
 
 
 class TraitNetworks(nn.Module):
@@ -45,7 +45,7 @@ class TraitNetworks(nn.Module):
         return _in_parts(self.face, faces, face_cnn.DIMENSIONS)
 
     def embed_eyes(self, eyes: Array) -> Tensor:
-        return _in_parts(self.iris, eyes, iris_cnn.DIMENSIONS)
+        return _in_parts(self.iris, eyes, texture.DIMENSIONS)
 
 
 @torch.no_grad()
@@ -70,7 +70,7 @@ class JointLayers(nn.Module):
         super().__init__()
         face, eye, joined = self._WIDTHS[fusion]
         self.kind = fusion
-        self.face, self.eye = nn.Linear(face_cnn.DIMENSIONS, face), nn.Linear(iris_cnn.DIMENSIONS, eye)
+        self.face, self.eye = nn.Linear(face_cnn.DIMENSIONS, face), nn.Linear(texture.DIMENSIONS, eye)
         self.fusion, self.hashing = nn.Linear(joined, FUSED), nn.Linear(FUSED, length)
 
     def forward(self, faces: Tensor, eyes: Tensor) -> Tensor:

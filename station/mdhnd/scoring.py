@@ -5,15 +5,12 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-import torch
-from torch.nn import functional
 
-from station import networks
-from station.arrays import Array
-from station.mdhnd.decoder import AdaptiveDecoder, Decoder
-from station.mdhnd.hashing import BITS, HashingLayers
-from station.mdhnd.templates import anchored, bits
+from station.arrays import Array, slices
+from station.mdhnd.staged import StagedDecoder
+from station.mdhnd.templates import BITS, anchored, bits, signs
 from station.model_files import ModelFiles
+from station.runtime.own import own_network
 from station.traits import Subset, Trait
 
 # One sample of each trait, as the hashing layer's activations: turns×4096, upright in the middle.
@@ -24,7 +21,7 @@ DECODER_REACH = 0.19
 # A pair's distance shrinks by this share when the decoder recovers the codeword. It is small because recovery
 # follows from a low soft distance, so it is little further evidence; calibration allows for it.
 DECODER_CREDIT = 0.1
-_PROBES_AT_ONCE = 8
+_PROBES_AT_ONCE, _TEMPLATES_AT_ONCE = 32, 256
 _WORDS_AT_ONCE = 256
 
 
@@ -40,43 +37,43 @@ class Scorer:
     def __init__(self, files: ModelFiles, face_weight: float) -> None:
         """`face_weight` is the face's share of a fused hash's variance, where each eye has 1."""
         self.face_weight = face_weight
-        self._layers = networks.load(HashingLayers(), files.path("hashing.safetensors"))
-        self.decoder: Decoder = networks.load(AdaptiveDecoder(), files.path("decoder.safetensors"))
+        self._layers = {trait: own_network(f"hashing-{trait}", files.path("hashing.safetensors")) for trait in Trait}
+        self.decoder = StagedDecoder.load(files.path("decoder.safetensors"))
 
-    @torch.inference_mode()
     def hash(self, trait: Trait, embedding: Array) -> Array:
-        return np.asarray(self._layers(trait, networks.tensor(embedding)).cpu())
+        (activations,) = self._layers[trait](embedding.reshape(-1, embedding.shape[-1]))
+        return activations.reshape(*embedding.shape[:-1], BITS)
 
     def template(self, samples: Mapping[Trait, Sequence[Array]], subset: Subset) -> Array:
         """The template of some traits, from the hashes of each one's samples."""
-        fused = np.sum([weight * _typical(samples[trait]) for trait, weight in self._weights(subset).items()], axis=0)
-        return anchored(fused, self.decoder.code, max(len(samples[trait]) for trait in subset))
+        hashes = {trait: typical(samples[trait]) for trait in subset}
+        return self.anchor(hashes, subset, max(len(samples[trait]) for trait in subset))
 
-    @torch.inference_mode()
+    def anchor(self, hashes: Mapping[Trait, Array], subset: Subset, samples: int = 1) -> Array:
+        """Templates from one hash of each trait, or from stacks of them."""
+        fused = np.sum([weight * hashes[trait] for trait, weight in self._weights(subset).items()], axis=0)
+        return anchored(fused, self.decoder.code, samples)
+
     def scores(self, templates: Array, probes: Sequence[Probe], subset: Subset) -> Scores:
         """The soft distance before decoding, with each eye at the turn that suits the template best."""
-        # Rows of a table that holds the activations and then their negatives, so a sum over rows is an agreement.
-        rows = templates["positions"] + np.int32(BITS) * bits(templates["offset"] ^ templates["codeword"])
-        lookups = torch.as_tensor(rows, device=networks.device())
         agreement = np.zeros((len(templates), len(probes)), np.float32)
         turns = {trait: np.zeros(agreement.shape, np.uint8) for trait in subset}
-        for start in range(0, len(probes), _PROBES_AT_ONCE):
-            part = slice(start, start + _PROBES_AT_ONCE)
-            for trait, weight in self._weights(subset).items():
-                activations = networks.tensor(np.stack([probe[trait] for probe in probes[part]]))
-                table = activations.flatten(0, 1).T
-                sums = functional.embedding_bag(lookups, torch.cat([table, -table]).contiguous(), mode="sum")
-                best, turn = sums.unflatten(1, activations.shape[:2]).max(dim=2)
-                agreement[:, part] += weight * best.cpu().numpy()
-                turns[trait][:, part] = turn.cpu().numpy()
-        return Scores((1 - agreement / _own_agreement(rows.shape[1])) / 2, turns)
+        for rows in slices(len(templates), _TEMPLATES_AT_ONCE):
+            kept = signs(templates[rows])
+            for columns in slices(len(probes), _PROBES_AT_ONCE):
+                for trait, weight in self._weights(subset).items():
+                    activations = np.concatenate([probe[trait] for probe in probes[columns]])
+                    sums = (kept @ activations.T).reshape(len(kept), len(probes[columns]), -1)
+                    agreement[rows, columns] += weight * sums.max(axis=2)
+                    turns[trait][rows, columns] = sums.argmax(axis=2)
+        return Scores((1 - agreement / _own_agreement(templates["positions"].shape[1])) / 2, turns)
 
     def decoded(self, templates: Array, probes: Sequence[Probe], scores: Scores) -> tuple[Array, Array]:
         """The distances with the decoder's credit, and whether it recovered each pair's codeword."""
         recovered = np.zeros(scores.soft.shape, bool)
         near = np.argwhere(scores.soft < DECODER_REACH)
-        for start in range(0, len(near), _WORDS_AT_ONCE):
-            rows, columns = near[start : start + _WORDS_AT_ONCE].T
+        for part in slices(len(near), _WORDS_AT_ONCE):
+            rows, columns = near[part].T
             words = [self.word(templates, probes, scores, *pair) for pair in zip(rows, columns, strict=True)]
             found = self.decoder.decode(np.stack(words))
             recovered[rows, columns] = (found == bits(templates["codeword"][rows])).all(axis=1)
@@ -91,9 +88,13 @@ class Scorer:
         ]
         return np.asarray(np.sum(shares, axis=0) * (1 - 2 * bits(template["offset"]).astype(np.float32)))
 
+    def shares(self, subset: Subset) -> dict[Trait, float]:
+        """Each trait's share of the fused hash's variance."""
+        parts = {trait: self.face_weight if trait is Trait.FACE else 1 for trait in subset}
+        return {trait: part / sum(parts.values()) for trait, part in parts.items()}
+
     def _weights(self, subset: Subset) -> dict[Trait, float]:
-        shares = {trait: self.face_weight if trait is Trait.FACE else 1 for trait in subset}
-        return {trait: (share / sum(shares.values())) ** 0.5 for trait, share in shares.items()}
+        return {trait: share**0.5 for trait, share in self.shares(subset).items()}
 
 
 def _own_agreement(length: int) -> float:
@@ -101,7 +102,7 @@ def _own_agreement(length: int) -> float:
     return 2 * BITS * NormalDist().pdf(NormalDist().inv_cdf(1 - length / BITS / 2))
 
 
-def _typical(hashes: Sequence[Array]) -> Array:
+def typical(hashes: Sequence[Array]) -> Array:
     """The mean of one trait's hashes, each turned to agree with the sample that agrees best with the rest."""
     stack = np.stack(hashes)
     agreement = stack @ stack[:, stack.shape[1] // 2].T

@@ -13,6 +13,8 @@ from station.arrays import Array
 from station.mdhnd.bch import BCH
 from station.mdhnd.codes import DESK_CODE
 
+BITS = 4096
+
 
 def _layout(length: int) -> np.dtype[np.void]:
     packed = (length + 7) // 8
@@ -25,12 +27,23 @@ TEMPLATE = _layout(DESK_CODE.length)
 
 
 def anchored(activations: Array, code: BCH, samples: int) -> Array:
-    """One record from the hashing layer's activations, averaged over `samples` samples."""
-    positions = np.sort(np.argpartition(-np.abs(activations), code.length)[: code.length])
-    message = np.frombuffer(secrets.token_bytes(len(code.generator)), np.uint8) & 1
-    codeword = code.encode(message)
-    offset = codeword ^ (activations[positions] < 0)
-    return np.array((positions, np.packbits(offset), np.packbits(codeword), min(samples, 255)), _layout(code.length))
+    """A record for each 4096 of the hashing layer's activations, which are averaged over `samples` samples."""
+    records = np.zeros(activations.shape[:-1], _layout(code.length))
+    positions = np.sort(np.argpartition(-np.abs(activations), code.length)[..., : code.length])
+    messages = np.frombuffer(secrets.token_bytes(records.size * len(code.generator)), np.uint8) & 1
+    codewords = code.encode(messages.reshape(*records.shape, -1))
+    offsets = codewords ^ (np.take_along_axis(activations, positions, axis=-1) < 0)
+    records["positions"], records["samples"] = positions, min(samples, 255)
+    records["offset"], records["codeword"] = np.packbits(offsets, axis=-1), np.packbits(codewords, axis=-1)
+    return records
+
+
+def signs(templates: Array) -> Array:
+    """N×4096: ±1 as the hash's activations were where a template keeps a bit, and 0 elsewhere."""
+    kept = np.zeros((len(templates), BITS), np.float32)
+    values = 1 - 2 * bits(templates["offset"] ^ templates["codeword"]).view(np.int8)
+    np.put_along_axis(kept, templates["positions"], values, axis=1)
+    return kept
 
 
 def bits(packed: Array) -> Array:

@@ -13,7 +13,7 @@ from station.arrays import Array
 from station.capture.manifest import Row
 from station.encoder import Encoder
 from station.evaluation.pairs import read_row
-from station.iris.iris_cnn import PHASES, STRIDE, TURNS
+from station.iris.texture import PHASES, STRIDE, TURNS
 from station.mdhnd.paper_network import TraitNetworks, network_input
 from station.progress import Progress
 from station.training.lists import members

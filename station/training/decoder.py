@@ -8,7 +8,8 @@ from torch.nn import functional
 from station import networks
 from station.arrays import Array
 from station.mdhnd.codes import DESK_CODE
-from station.mdhnd.decoder import AdaptiveDecoder, as_likelihoods
+from station.mdhnd.decoder import AdaptiveDecoder
+from station.mdhnd.staged import as_likelihoods
 from station.training.loop import Random, Workspace, fit
 
 BATCH = 16

@@ -9,9 +9,10 @@ from station.arrays import Array
 from station.capture.manifest import read_manifest
 from station.encoder import Encoder
 from station.mdhnd.calibration import Calibration
-from station.mdhnd.decoder import AdaptiveDecoder, as_likelihoods
+from station.mdhnd.decoder import AdaptiveDecoder
 from station.mdhnd.paper_network import TraitNetworks
 from station.mdhnd.scoring import DECODER_REACH, Scorer
+from station.mdhnd.staged import as_likelihoods
 from station.mdhnd.templates import bits
 from station.mdhnd.variants import PACK
 from station.model_files import CALIBRATION, ModelFiles

@@ -12,7 +12,8 @@ from station import networks
 from station.arrays import Array, Image
 from station.capture.images import read_image
 from station.face.align import face_size
-from station.face.detector import PATCH, STRIDE, DetectorNet, to_patch
+from station.face.detector import PATCH, STRIDE, to_patch
+from station.face.detector_net import DetectorNet
 from station.geometry import colour, moved, similarity, warp
 from station.training.augment import degraded, relit
 from station.training.face_labels import MIRRORED_ORDER, drawn_faces, labelled_faces

@@ -10,8 +10,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from station import networks
-from station.iris.iris_cnn import TURNS, IrisCNN
-from station.mdhnd.hashing import BITS, FUSED, INPUTS, HashingLayers
+from station.iris.iris_cnn import IrisCNN
+from station.iris.texture import TURNS
+from station.mdhnd.hashing import FUSED, INPUTS, HashingLayers
+from station.mdhnd.templates import BITS
 from station.training.iris_encoder import SAMPLES, contrastive, views
 from station.training.iris_strips import spoilt_strips, textures, training_strips, validation_strips
 from station.training.lists import members

@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from station import networks
 from station.arrays import Array
-from station.iris.iris_cnn import TURNS, IrisCNN, texture
+from station.iris.iris_cnn import IrisCNN
 from station.iris.strip import HEIGHT, WIDTH, Strip
+from station.iris.texture import TURNS, texture
 from station.training.augment import degraded, relit, smooth_field
 from station.training.iris_strips import textures, training_strips, validation_strips
 from station.training.lists import members

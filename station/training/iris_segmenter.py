@@ -13,7 +13,8 @@ from station.arrays import Array, Image
 from station.capture.images import read_image
 from station.geometry import grey, similarity, warp
 from station.iris.boundaries import Circle
-from station.iris.segmenter import VIEW, VIEW_RADIUS, Segmenter, SegmenterNet
+from station.iris.segmenter import VIEW, VIEW_RADIUS, Segmenter
+from station.iris.segmenter_net import SegmenterNet
 from station.training.augment import degraded, relit
 from station.training.iris_labels import LabelledEye, from_row, model_labelled
 from station.training.lists import read_list, set_aside
@@ -53,7 +54,7 @@ def train(space: Workspace, steps: int) -> None:
 
     first = steps // 3
     fit(network, loss, error, space.work / "iris-segmenter-1.ckpt", steps=first, rate=6e-3, validations=4)
-    teacher = Segmenter(network)
+    teacher = Segmenter(networks.on_arrays(network.chances))
     unmasked = (grey(read_image(space.data / row["image"])) for row in rows if not row["mask"])
     sensors["model-labelled"] = [eye for image in unmasked if (eye := model_labelled(teacher, image))]
     log.info("model-labelled eyes: %d", len(sensors["model-labelled"]))

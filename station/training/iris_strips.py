@@ -6,15 +6,14 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from station import networks
 from station.arrays import Array, Image
 from station.capture.images import read_image
 from station.errors import CaptureError
 from station.geometry import grey
-from station.iris.iris_cnn import texture
 from station.iris.locate import locate
-from station.iris.segmenter import Segmenter, SegmenterNet
+from station.iris.segmenter import Segmenter
 from station.iris.strip import Strip, unwrap
+from station.iris.texture import texture
 from station.training.lists import members, read_list
 from station.training.loop import Workspace
 
@@ -62,7 +61,7 @@ def textures(strips: dict[str, Array]) -> Array:
 def _strips(
     space: Workspace, images: list[tuple[str, str]], change: Callable[[Image], Image] = grey
 ) -> dict[str, Array]:
-    segmenter = Segmenter(networks.load(SegmenterNet(), space.models / "iris-segmenter.safetensors"))
+    segmenter = Segmenter.load(space.models / "iris-segmenter.safetensors")
     found = []
     for eye, path in track(images, "Unwrapping"):
         try:

@@ -1,0 +1,28 @@
+"""What the Iris-CNN sees of a strip, and the shape of what it gives."""
+
+import cv2
+import numpy as np
+
+from station.arrays import Array
+from station.iris.strip import HEIGHT, WIDTH, Strip
+
+STRIDE = 8
+MAP = (8, HEIGHT // 2 // STRIDE, WIDTH // 2 // STRIDE)
+DIMENSIONS = MAP[0] * MAP[1] * MAP[2]
+PHASES = 4
+# Turns of the eye that a probe is tried at, in steps of 2.8°. The middle one is upright.
+TURNS = range(-7, 8)
+
+
+def texture(strip: Strip) -> Array:
+    """2×32×256: the strip less its local mean, over its local contrast, zero where masked; and the mask."""
+    mask, size = strip.mask.astype(np.float32), (WIDTH // 2, HEIGHT // 2)
+    pixels, weight = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in (strip.pixels * mask, mask))
+    detail = pixels - weight * _around(pixels, (17, 5)) / (_around(weight, (17, 5)) + 1e-3)
+    contrast = np.sqrt(_around(detail**2, (41, 13)).clip(0) / (_around(weight, (41, 13)) + 1e-3))
+    return np.stack([(detail / (contrast + 0.5)).clip(-3, 3), weight])
+
+
+def _around(plane: Array, window: tuple[int, int]) -> Array:
+    reach = window[0] // 2
+    return cv2.blur(cv2.copyMakeBorder(plane, 0, 0, reach, reach, cv2.BORDER_WRAP), window)[:, reach:-reach]

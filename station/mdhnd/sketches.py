@@ -1,0 +1,68 @@
+"""Sketches: the first bits of each trait's own hash, by which a large gallery is searched.
+
+A template keeps other bits for each person, so comparing it takes a look-up for every bit. Sketches all keep the same
+bits, and compare by counting.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from station.arrays import Array
+from station.traits import Subset, Trait
+
+BITS = 1024
+WORDS = BITS // 64
+# So many people pass from the scan to the comparison of whole sketches.
+CANDIDATES = 384
+# The words of each trait that the scan reads, by the number of traits compared. One trait alone has less to go on.
+_SCANNED = {1: 12, 2: 6, 3: 4}
+
+
+def sketch(activations: Array) -> Array:
+    """…×4096 activations to …×16 words."""
+    return np.packbits(activations[..., :BITS] < 0, axis=-1).view("<u8")
+
+
+class Sketches:
+    """Those of people with the same traits, as traits×words×people, so that a scan reads only the words it needs."""
+
+    def __init__(self, traits: Subset, room: int) -> None:
+        self._traits, self.count = traits, 0
+        self._keys, self._words = np.zeros(room, np.int64), np.zeros((len(traits), WORDS, room), np.uint64)
+
+    def add(self, keys: Array, records: bytes) -> None:
+        start, self.count = self.count, self.count + len(keys)
+        if self.count > len(self._keys):
+            more = self.count + self.count // 4 - len(self._keys)
+            self._keys, self._words = np.pad(self._keys, (0, more)), np.pad(self._words, ((0, 0), (0, 0), (0, more)))
+        self._keys[start : self.count] = keys
+        words = np.frombuffer(records, "<u8").reshape(len(keys), len(self._traits), WORDS)
+        self._words[..., start : self.count] = words.transpose(1, 2, 0)
+
+    def remove(self, keys: Array) -> None:
+        for place in np.flatnonzero(np.isin(self._keys[: self.count], keys))[::-1]:
+            self.count -= 1
+            self._keys[place], self._words[..., place] = self._keys[self.count], self._words[..., self.count]
+
+    def nearest(self, probe: Mapping[Trait, Array], shares: Mapping[Trait, float]) -> tuple[Array, Array]:
+        """The keys of the nearest people and their agreements, best first. `shares` weighs the traits compared."""
+        words = {trait: self._words[self._traits.index(trait)] for trait in shares}
+        places = np.arange(self.count) if self.count <= CANDIDATES else self._scanned(words, probe, shares)
+        agreement = np.zeros(len(places), np.float32)
+        for trait, share in shares.items():
+            bits = np.unpackbits(np.ascontiguousarray(words[trait].take(places, axis=1).T).view(np.uint8), axis=1)
+            turns = probe[trait][:, :BITS]
+            agreement += share * (turns.sum(axis=1) - 2 * (bits.astype(np.float32) @ turns.T)).max(axis=1)
+        order = np.argsort(-agreement)
+        return self._keys[places[order]], agreement[order]
+
+    def _scanned(
+        self, words: Mapping[Trait, Array], probe: Mapping[Trait, Array], shares: Mapping[Trait, float]
+    ) -> Array:
+        # numba takes half a second to import, which a small gallery is spared.
+        from station.mdhnd.scan import least_different
+
+        # Every second turn will do here.
+        codes = [sketch(probe[trait][::2])[:, : _SCANNED[len(shares)]] for trait in shares]
+        return least_different(list(words.values()), codes, list(shares.values()), self.count, CANDIDATES)

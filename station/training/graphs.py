@@ -1,0 +1,47 @@
+"""Recipe: the ONNX graphs through which the CPU runs the torch modules. Run it after changing a module's code."""
+
+import io
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from torch import nn
+
+from station.runtime.own import GRAPHS, HOLDER, Graph
+
+
+def export_all(folder: Path) -> None:
+    for name, graph in GRAPHS.items():
+        onnx.save(exported(graph), folder / f"{name}.onnx")
+
+
+def exported(graph: Graph) -> onnx.ModelProto:
+    network = graph.new_module()
+    # The exporter would merge weights that are equal.
+    for weight in network.state_dict().values():
+        if weight.is_floating_point():
+            weight.uniform_(0.5, 1)
+    module = nn.ModuleDict({HOLDER: network}).eval()
+    module.forward = graph.function(network)
+    examples = tuple(torch.rand(2, *map(abs, shape)) for shape in graph.inputs)
+    varying = {
+        f"input{number}": {axis: f"side{axis}" for axis, side in enumerate((-1, *shape)) if side < 0}
+        for number, shape in enumerate(graph.inputs)
+    }
+    # The tracing exporter, since the newer one folds the weights into the graph.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            module,
+            examples,
+            buffer := io.BytesIO(),  # type: ignore[arg-type]
+            dynamo=False,
+            export_params=False,
+            do_constant_folding=False,
+            input_names=list(varying),
+            dynamic_axes=varying,
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    return model
