@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from station.classic.matchers import MATCHERS
 from station.evaluation import matchers
+from station.evaluation.matchers import CLASSIC_MATCHERS
 from station.evaluation.report import evaluate
 from station.model_files import ModelFiles
 from station.traits import Trait, key
@@ -13,9 +13,9 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifests", type=Path, nargs="+")
 manifests = parser.parse_args().manifests
 
-matchers.MATCHERS.update(MATCHERS)
+matchers.CLASSIC_MATCHERS.update(CLASSIC_MATCHERS)
 setup = matchers.Setup(ModelFiles(), "builtin")
-for name, traits in [*(("classic", (trait,)) for trait in Trait), *((name, tuple(Trait)) for name in MATCHERS)]:
+for name, traits in [*(("classic", (trait,)) for trait in Trait), *((name, tuple(Trait)) for name in CLASSIC_MATCHERS)]:
     cells = []
     for manifest in manifests:
         report = evaluate(manifest, setup, traits, name).report

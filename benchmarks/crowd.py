@@ -19,7 +19,9 @@ def fill(desk, total, attempts=False, examples=None):
     db, people, random = desk.gallery.db, desk.gallery.people, np.random.default_rng(total)
     matcher, consent, first = desk.engine.matcher, desk.take_consent(), people.count()
     examples = examples or {trait: np.eye(*GRAPHS[f"hashing-{trait}"].inputs[0]) for trait in Trait}
-    roots = {trait: np.linalg.qr(each, mode="r").astype(np.float32) for trait, each in examples.items()}
+    roots = {
+        trait: np.linalg.qr(each / len(each) ** 0.5, mode="r").astype(np.float32) for trait, each in examples.items()
+    }
     counts = {"traits": "face+left+right", "samples": '{"face": 1, "left": 1, "right": 1}'}
     # Keys in rising order, since random ones make a large gallery many times slower to write.
     keys = count(int(random.integers(2**32)), 2**62 // total - 2**32)

@@ -50,7 +50,7 @@ def measure():
         hashes = {}
         for trait, crop in first.kept.items():
             network = encoder.faces.network if trait is Trait.FACE else encoder.eyes.network
-            (embeddings,) = network(np.repeat(crop[None], count, axis=0))
+            embeddings = network(np.repeat(crop[None], count, axis=0))[0]
             hashes[trait] = matcher.scorer.hash(trait, embeddings.reshape(count, -1, embeddings.shape[-1]))
         probes = [{trait: each[row] for trait, each in hashes.items()} for row in range(count)]
         return matcher.before_decoding(template[None], probes, every)

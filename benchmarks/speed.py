@@ -11,6 +11,7 @@ from pathlib import Path
 
 from crowd import PASSPHRASE, fill
 
+from station.capture.manifest import read_manifest
 from station.demo import enroll_drawn
 from station.desk import Desk
 from station.model_files import PACKS
@@ -20,6 +21,7 @@ from station.traits import Trait
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pack", choices=PACKS, required=True)
 parser.add_argument("--models", type=Path, help="folder with the opencv pack")
+parser.add_argument("--bulk", type=Path, nargs="*", default=[], help="manifests to evaluate and import")
 arguments = parser.parse_args()
 
 
@@ -41,10 +43,20 @@ with tempfile.TemporaryDirectory() as scratch:
     command += ["--models", arguments.models] if arguments.models else []
     visit = [part for trait, path in files.items() for part in (f"--{trait}", path)]
 
-    def run(*words):
+    def run(*words, check=True):
         subprocess.run(
-            [*command, *words], check=True, capture_output=True, env=os.environ | {"STATION_PASSPHRASE": PASSPHRASE}
+            [*command, *words], check=check, capture_output=True, env=os.environ | {"STATION_PASSPHRASE": PASSPHRASE}
         )
+
+    for manifest in arguments.bulk:
+        rows = len(read_manifest(manifest))
+        Desk.create(gallery, arguments.models, passphrase=PASSPHRASE, pack=arguments.pack).close()
+        for words in (["evaluate", manifest], ["import", manifest, "--consent"]):
+            start = time.perf_counter()
+            run(*words, check=False)
+            label = f"command: {words[0]} {manifest.stem}, {rows:,} rows"
+            print(f"{label:50}{rows / (time.perf_counter() - start):8.1f} rows a second", flush=True)
+        gallery.unlink()
 
     with Desk.create(gallery, arguments.models, passphrase=PASSPHRASE, pack=arguments.pack) as desk:
         for one in CAST[:2]:

@@ -83,7 +83,11 @@ def pair_distances(matcher: Matcher, trait: Trait, references: Sequence[Array], 
 
 def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -> bool:
     """Whether any embedding of the one lot shows the eye of any of the other."""
-    alike = any((other @ one[len(one) // 2]).max() > _UNLIKE for one in some for other in others)
+    alike = any(
+        (other @ one[len(one) // 2]).max() > _UNLIKE * np.linalg.norm(one[0]) * np.linalg.norm(other[0])
+        for one in some
+        for other in others
+    )
     return alike and bool(pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
 
 

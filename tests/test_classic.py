@@ -9,11 +9,10 @@ import pytest
 from station.capture.manifest import read_manifest
 from station.classic.curves import validation_curves
 from station.classic.fit_file import NAME
-from station.classic.matchers import MATCHERS
 from station.classic.opinion import COMBINED, SecondOpinion
 from station.errors import CaptureError, ModelError
 from station.evaluation import matchers
-from station.evaluation.matchers import Setup, load_matcher
+from station.evaluation.matchers import CLASSIC_MATCHERS, Setup, load_matcher
 from station.evaluation.rates import Curve, split_pairs
 from station.model_files import ModelFiles
 from station.synthetic.people import CAST
@@ -35,9 +34,9 @@ def rows(drawn):
     return rows
 
 
-@pytest.mark.parametrize("name", MATCHERS)
+@pytest.mark.parametrize("name", CLASSIC_MATCHERS)
 def test_every_matcher_tells_drawn_people_apart_on_the_traits_that_they_share(name, setup, rows, monkeypatch):
-    monkeypatch.setitem(matchers.MATCHERS, name, MATCHERS[name])
+    monkeypatch.setitem(matchers.CLASSIC_MATCHERS, name, CLASSIC_MATCHERS[name])
     distances = load_matcher(name, setup)(rows, tuple(Trait)).distances
     assert np.argwhere(np.isnan(distances)).tolist() == [[0, 2], [2, 0]]
     with_eyes = np.ix_([0, 1, 3, 4, 5], [0, 1, 3, 4, 5])
@@ -82,7 +81,7 @@ def test_the_curves_are_whole_and_load_without_heavy_libraries():
     for curve in curves.values():
         assert (curve.fmr[0], curve.fmr[-1], curve.fnmr[0], curve.fnmr[-1]) == (0, 1, 1, 0)
     script = (
-        "import sys, station.classic.matchers, station.classic.curves as c;"
+        "import sys, station.evaluation.matchers, station.classic.curves as c;"
         "c.validation_curves(c.ModelFiles()); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -190,7 +190,7 @@ def test_an_export_holds_all_of_one_person_and_nothing_of_another(desk, tmp_path
     assert [len(record["attempts"]), *(sum(name.endswith(end) for name in names) for end in (".png", ".bin"))] == [
         1,
         9,
-        7,
+        8,
     ]
     assert TWO.id.encode() not in (tmp_path / "one.zip").read_bytes()
     assert sys.platform == "win32" or (tmp_path / "one.zip").stat().st_mode & 0o777 == 0o600

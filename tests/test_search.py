@@ -37,7 +37,9 @@ def crowd(desk, count):
     """Strangers with real templates and sketches, of random embeddings."""
     random, matcher, people = np.random.default_rng(0), desk.engine.matcher, desk.gallery.people
     sizes = {trait: 128 if trait is Trait.FACE else 1024 for trait in Trait}
-    hashes = {trait: matcher.scorer.hash(trait, random.standard_normal((count, size))) for trait, size in sizes.items()}
+    hashes = {
+        trait: matcher.scorer.hash(trait, random.normal(0, size**-0.5, (count, size))) for trait, size in sizes.items()
+    }
     records = {subset: matcher.scorer.anchor(hashes, subset) for subset in subsets(Trait)}
     records[SKETCH] = np.stack([sketch(hashes[trait]) for trait in Trait], axis=1)
     with desk.gallery.db.transaction():

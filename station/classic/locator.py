@@ -1,4 +1,4 @@
-"""The station's encoder without its embeddings, which the classic matchers do not use and which take half its time."""
+"""The station's encoder without the face's embedding, which the classic matchers do not use and which is slow."""
 
 from functools import cached_property
 
@@ -9,7 +9,6 @@ from station.encoder import Encoder
 from station.face.reader import FaceReader
 from station.iris.hough import HoughSegmenter
 from station.iris.reader import IrisReader
-from station.iris.strip import Strip
 from station.model_files import ModelFiles
 
 
@@ -23,9 +22,6 @@ class _Eyes(IrisReader):
         super().__init__(files)
         if hough:
             self.segmenter = HoughSegmenter()
-
-    def _embed(self, strip: Strip) -> Array:
-        return np.empty(0)
 
 
 class Locator(Encoder):

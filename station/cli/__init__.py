@@ -77,7 +77,7 @@ for command in (
 
 def main(arguments: list[str] | None = None) -> None:
     """Every failure ends with status 2, because 1 would be read as "no match"."""
-    # Torch's threads otherwise spin while they wait, which is many times slower when the cores are shared.
+    # The libraries' threads otherwise spin while they wait, which is many times slower when the cores are shared.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         sys.exit(station.main(arguments, "station", standalone_mode=False) or 0)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from station.classic.matchers import MATCHERS as CLASSIC
 from station.cli.context import FILE, Context, echo_json, json_option, progress_bar
 from station.errors import InputError
 from station.evaluation.matchers import DEFAULT_MATCHER, MATCHERS, Setup
@@ -18,8 +17,6 @@ from station.traits import Subset, Trait, in_words, subset_of
 
 if TYPE_CHECKING:
     from station.evaluation.report import Report
-
-MATCHERS.update(CLASSIC)
 
 
 def _traits(_context: click.Context, _option: click.Parameter, text: str) -> Subset:

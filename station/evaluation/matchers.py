@@ -20,10 +20,18 @@ if TYPE_CHECKING:
 Made = TypeVar("Made")
 DEFAULT_MATCHER = "mdhnd"
 
+_LOG_GABOR = ("", "-hough", "-unselected", "-feature", "-score", "-decision", "-concatenation", "-svm", "-pso-svm")
+_GABOR = ("serial-pca", "serial-lda", "parallel-pca", "parallel-lda", "cca-pca", "cca-lda", "dca")
+CLASSIC_MATCHERS = {
+    **{f"classic{ending}": "station.classic.rows:log_gabor_matcher" for ending in _LOG_GABOR},
+    **{f"classic-deep-{level}": "station.classic.rows:deep_matcher" for level in ("score", "decision")},
+    **{f"gabor-{fusion}": "station.classic.rows:gabor_matcher" for fusion in _GABOR},
+}
 # Each `--matcher` name, and where its `Factory` is, as "module:attribute".
 MATCHERS: dict[str, str] = {
     DEFAULT_MATCHER: "station.evaluation.pairs:desk_matcher",
     **dict.fromkeys(VARIANTS, "station.evaluation.paper_matchers:paper_matcher"),
+    **CLASSIC_MATCHERS,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from station.errors import InputError
 from station.evaluation.figures import write_roc
-from station.evaluation.matchers import DEFAULT_MATCHER, MATCHERS, Setup, load_matcher
+from station.evaluation.matchers import DEFAULT_MATCHER, Setup, load_matcher
 from station.evaluation.paper_matchers import UntrainedError
 from station.evaluation.rates import Curve
 from station.evaluation.report import Report, rows_to_evaluate, summarise
@@ -52,7 +52,7 @@ def write_tables(manifest: Path, setup: Setup, traits: Subset, out: Path) -> str
     if not reports:
         raise UntrainedError("paper")
 
-    uncoded = [(label, name, PACK) for name, label in GABOR_ROWS.items() if name in MATCHERS]
+    uncoded = [(label, name, PACK) for name, label in GABOR_ROWS.items()]
     uncoded += [(f"The desk, `{pack}` pack", DEFAULT_MATCHER, pack) for pack in PACKS if setup.files.at_hand(pack)]
     others = {
         label: summarise(rows, used, load_matcher(name, setup.with_pack(pack))(rows, used), pack).report

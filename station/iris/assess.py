@@ -14,7 +14,7 @@ LIMITS = (
         "usable area",
         tr("Too little of the iris shows. Open the eye wide and look at the camera."),
         tr("Open your eyes wider"),
-        least=0.4,
+        least=0.3,
     ),
     Limit("dilation", tr("The pupil is too wide. Add light to the room."), tr("Too dark: add light"), most=0.75),
     Limit("dilation", tr("The pupil is too narrow. Dim the light."), tr("Too bright: lower the light"), least=0.12),
@@ -33,12 +33,18 @@ LIMITS = (
         tr("Hold still"),
         least=0.35,
     ),
+    Limit(
+        "pattern",
+        tr("Too little of the iris's pattern shows. Open the eye wide, clear of the lashes, and hold still."),
+        tr("Open your eyes wider"),
+        least=0.5,
+    ),
 )
 METERS = (
     Meter("radius", tr("Size"), good=100, poor=MIN_DIAMETER / 2),
     Meter("usable area", tr("Openness"), good=0.9),
     Meter("sharpness", tr("Sharpness"), good=1.5),
-    Meter("pupil contrast", tr("Contrast"), good=0.5),
+    Meter("pattern", tr("Pattern"), good=1),
 )
 _NARROW = 0.55
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
@@ -48,7 +54,8 @@ _SIDEWAYS = np.radians(np.r_[-15:31:3, 150:196:3])
 _ALL_ROUND = np.radians(np.arange(0, 360, 10))
 
 
-def assess(eye: LocatedEye, strip: Strip) -> Quality:
+def assess(eye: LocatedEye, strip: Strip, pattern: float) -> Quality:
+    """`pattern` is the strength of the Iris-CNN's response, which is 1 for a typical eye."""
     pupil, limbus = eye.outline.pupil, eye.outline.limbus
     dilation = pupil.radius / limbus.radius
     # Outer rows of the strip stand for more of the ring's area.
@@ -60,6 +67,7 @@ def assess(eye: LocatedEye, strip: Strip) -> Quality:
         "usable area": float(np.average(strip.mask.mean(axis=1), weights=areas)),
         "radius": limbus.moved(eye.to_frame).radius,
         "dilation": dilation,
+        "pattern": pattern,
         "sharpness": _sharpness(strip, _noise(eye)),
         "pupil contrast": (iris_level - pupil_level) / (iris_level + pupil_level + 1),
         "sclera contrast": (sclera_level - iris_level) / (sclera_level + iris_level + 1),

@@ -4,13 +4,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from station.iris.texture import MAP, PHASES, STRIDE, TURNS
+from station.iris.texture import DIMENSIONS, MAP, PHASES, STRIDE, TURNS
 from station.networks import ConvNorm
+
+# Where each turn's embedding lies among the maps of the phases.
+_PLACES = torch.arange(PHASES * DIMENSIONS).view(PHASES, *MAP)
+_TURNED = torch.stack([_PLACES[turn % PHASES].roll(turn // PHASES, -1).flatten() for turn in TURNS])
 
 
 class IrisCNN(nn.Module):
-    # The columns that one output sees to each side, rounded up to the stride.
-    _REACH = 2 * STRIDE
+    # The columns that one output sees to each side, with those of the phases, rounded up to the stride.
+    _REACH = 3 * STRIDE
 
     def __init__(self) -> None:
         super().__init__()
@@ -24,14 +28,28 @@ class IrisCNN(nn.Module):
         )
 
     def forward(self, textures: Tensor) -> Tensor:
-        """N×2×32×256 to N×8×4×32 of unit length. The strip is a ring, so it is padded with its own other end."""
-        ring = functional.pad(textures[:, :1], (self._REACH, self._REACH, 0, 0), mode="circular")
-        features = self.layers(ring.contiguous(memory_format=torch.channels_last))[..., 2:-2]
-        features = features * functional.avg_pool2d(textures[:, 1:], STRIDE)
-        return functional.normalize(features.flatten(1)).view(-1, *MAP)
+        """N×2×32×256 to N×8×4×32 of unit length."""
+        return functional.normalize(self._masked(self.layers(self._ring(textures)), textures[:, 1:])).view(-1, *MAP)
 
-    def embed(self, textures: Tensor) -> Tensor:
-        """N×2×32×256 to N×turns×1024. Four passes give every turn, since a whole stride only rolls the map."""
-        step = STRIDE // PHASES
-        maps = self(torch.cat([textures.roll(phase * step, -1) for phase in range(PHASES)])).unflatten(0, (PHASES, -1))
-        return torch.stack([maps[turn % PHASES].roll(turn // PHASES, -1).flatten(1) for turn in TURNS], dim=1)
+    def embed(self, textures: Tensor) -> tuple[Tensor, Tensor]:
+        """N×2×32×256 to N×turns×1024; and the N lengths of the upright maps, which show how much pattern was found.
+
+        A turn by a layer's whole stride only rolls its output. So the batch doubles before each of the last two
+        halvings, which gives four phases, and those give every turn.
+        """
+        features, masks = self.layers[:2](self._ring(textures)), textures[:, 1:]
+        for layers, step in ((self.layers[2:4], 2), (self.layers[4:], 4)):
+            features = layers(torch.cat([features, features.roll(1, -1)]))
+            masks = torch.cat([masks, masks.roll(step, -1)])
+        maps = self._masked(features, masks).reshape(PHASES, -1, DIMENSIONS)
+        units = functional.normalize(maps, dim=2).transpose(0, 1).flatten(1)
+        return units[:, _TURNED.to(maps.device)], maps[0].norm(dim=1)
+
+    def _ring(self, textures: Tensor) -> Tensor:
+        """The strip is a ring, so it is padded with its own other end."""
+        ring = functional.pad(textures[:, :1], (self._REACH, self._REACH, 0, 0), mode="circular")
+        return ring.contiguous(memory_format=torch.channels_last)
+
+    def _masked(self, features: Tensor, masks: Tensor) -> Tensor:
+        margin = self._REACH // STRIDE
+        return (features[..., margin:-margin] * functional.avg_pool2d(masks, STRIDE)).flatten(1)

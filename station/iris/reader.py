@@ -16,11 +16,14 @@ from station.runtime.own import own_network
 
 # With less of the strip than this there is nothing to embed, whatever the quality gate allows.
 LEAST_STRIP = 0.05
+# Strangers agree by chance more the less of their irises shows, as the root of the area (Daugman). So an embedding
+# of less of the strip than this is shortened, and weighs less.
+_OPEN_STRIP = 0.7
 
 
 @dataclass(frozen=True)
 class EyeSample:
-    """`embedding` is turns×1024: a unit vector for each turn of the eye, upright in the middle.
+    """`embedding` is turns×1024: a vector for each turn of the eye, upright in the middle, of length 1 for an open eye.
 
     `to_frame` maps the crop into its frame, and `origin` is the frame's digest.
     """
@@ -46,11 +49,13 @@ class IrisReader:
             raise CaptureError(
                 tr("The eye is shut or covered. Open it wide and look at the camera."), tr("Open your eyes wider")
             )
-        return EyeSample(eye.crop, eye.outline, strip, assess(eye, strip), self._embed(strip), eye.to_frame)
+        embedding, pattern = self._embed(strip)
+        return EyeSample(eye.crop, eye.outline, strip, assess(eye, strip, pattern), embedding, eye.to_frame)
 
     def embed(self, crop: Image, stored: Outline) -> Array:
         """Embed a stored crop. Its stored outline serves if today's segmenter finds none, so no sample is lost."""
-        return self._embed(unwrap(crop, self.segmenter.outline(crop) or stored))
+        return self._embed(unwrap(crop, self.segmenter.outline(crop) or stored))[0]
 
-    def _embed(self, strip: Strip) -> Array:
-        return self.network(texture(strip)[None])[0][0]
+    def _embed(self, strip: Strip) -> tuple[Array, float]:
+        (embedding,), (pattern,) = self.network(texture(strip)[None])
+        return embedding * min(1, float(strip.mask.mean()) / _OPEN_STRIP) ** 0.5, float(pattern)

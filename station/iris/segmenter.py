@@ -16,7 +16,7 @@ VIEW = 128
 VIEW_RADIUS = 50
 PUPIL, DISC, USABLE = range(3)
 # Long sides at which a frame is searched. The first suits an iris camera; the others find a small iris.
-SEARCH_SIZES = (160, 352, 768)
+SEARCH_SIZES = (128, 352, 768)
 # Texture finer than this is lost in the strip anyway.
 MAX_CROP = 512
 

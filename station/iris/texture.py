@@ -11,7 +11,7 @@ MAP = (8, HEIGHT // 2 // STRIDE, WIDTH // 2 // STRIDE)
 DIMENSIONS = MAP[0] * MAP[1] * MAP[2]
 PHASES = 4
 # Turns of the eye that a probe is tried at, in steps of 2.8°. The middle one is upright.
-TURNS = range(-7, 8)
+TURNS = range(-10, 11)
 
 
 def texture(strip: Strip) -> Array:

@@ -1,4 +1,4 @@
-"""The joint representation layer: concatenation, a fully connected fusion layer, and the hashing layer."""
+"""The joint representation layer: a fusion layer with a part for each trait, and the hashing layer on them all."""
 
 import torch
 from torch import Tensor, nn
@@ -9,8 +9,9 @@ from station.iris import texture
 from station.mdhnd.templates import BITS
 from station.traits import Trait
 
-FUSED = 1024
 INPUTS = {Trait.FACE: face_cnn.DIMENSIONS, Trait.LEFT: texture.DIMENSIONS, Trait.RIGHT: texture.DIMENSIONS}
+# Each trait's part of the fusion layer.
+WIDTHS = {Trait.FACE: face_cnn.DIMENSIONS, Trait.LEFT: 640, Trait.RIGHT: 640}
 
 
 class HashingLayers(nn.Module):
@@ -22,11 +23,12 @@ class HashingLayers(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        # The columns of the fusion layer that each trait's part of the concatenation meets.
-        self.fusion = nn.ParameterDict({trait.value: torch.zeros(FUSED, size) for trait, size in INPUTS.items()})
-        self.hashing = nn.Parameter(torch.zeros(BITS, FUSED))
+        self.fusion = nn.ParameterDict({trait.value: torch.zeros(WIDTHS[trait], INPUTS[trait]) for trait in Trait})
+        # The columns of the hashing layer that each trait's part of the concatenation meets.
+        self.hashing = nn.ParameterDict({trait.value: torch.zeros(BITS, WIDTHS[trait]) for trait in Trait})
 
     def forward(self, trait: Trait, embeddings: Tensor) -> Tensor:
-        """One trait's share of the activations, …×4096, scaled to a mean square of 1."""
+        """One trait's share of the activations, …×4096, whose root mean square is the embedding's length."""
         fused = functional.linear(embeddings, self.fusion[trait.value])
-        return functional.normalize(functional.linear(fused, self.hashing), dim=-1) * BITS**0.5
+        activations = functional.normalize(functional.linear(fused, self.hashing[trait.value]), dim=-1)
+        return activations * (embeddings.norm(dim=-1, keepdim=True) * BITS**0.5)

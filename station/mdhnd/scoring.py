@@ -23,6 +23,7 @@ DECODER_REACH = 0.19
 DECODER_CREDIT = 0.1
 _PROBES_AT_ONCE, _TEMPLATES_AT_ONCE = 32, 256
 _WORDS_AT_ONCE = 256
+_PLACES = {trait: place for place, trait in enumerate(Trait)}
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,15 @@ class Scorer:
 
     def anchor(self, hashes: Mapping[Trait, Array], subset: Subset, samples: int = 1) -> Array:
         """Templates from one hash of each trait, or from stacks of them."""
-        fused = np.sum([weight * hashes[trait] for trait, weight in self._weights(subset).items()], axis=0)
-        return anchored(fused, self.decoder.code, samples)
+        sizes = {trait: _size(hashes[trait]) for trait in subset}
+        fused = np.sum(
+            [hashes[trait] * (weight / sizes[trait][..., None]) for trait, weight in self._weights(subset).items()],
+            axis=0,
+        )
+        templates = anchored(fused, self.decoder.code, samples)
+        for trait, size in sizes.items():
+            templates["sizes"][..., _PLACES[trait]] = size
+        return templates
 
     def scores(self, templates: Array, probes: Sequence[Probe], subset: Subset) -> Scores:
         """The soft distance before decoding, with each eye at the turn that suits the template best."""
@@ -64,7 +72,9 @@ class Scorer:
                 for trait, weight in self._weights(subset).items():
                     activations = np.concatenate([probe[trait] for probe in probes[columns]])
                     sums = (kept @ activations.T).reshape(len(kept), len(probes[columns]), -1)
-                    agreement[rows, columns] += weight * sums.max(axis=2)
+                    # Chance agreement is bounded by whichever of the two eyes shows more, so the larger size holds.
+                    sizes = templates["sizes"][rows, _PLACES[trait], None] / _size(activations[:: sums.shape[2]])
+                    agreement[rows, columns] += weight * sums.max(axis=2) * np.maximum(sizes, 1)
                     turns[trait][rows, columns] = sums.argmax(axis=2)
         return Scores((1 - agreement / _own_agreement(templates["positions"].shape[1])) / 2, turns)
 
@@ -113,4 +123,8 @@ def typical(hashes: Sequence[Array]) -> Array:
     mean = stack[
         np.arange(len(stack)), centred if 0 <= centred.min() <= centred.max() < stack.shape[1] else turns
     ].mean(0)
-    return np.asarray(mean / np.sqrt((mean**2).mean()))
+    return np.asarray(mean * _size(stack[:, 0]).mean() / _size(mean))
+
+
+def _size(activations: Array) -> Array:
+    return np.asarray(np.linalg.norm(activations, axis=-1) / BITS**0.5)

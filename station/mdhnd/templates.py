@@ -12,6 +12,7 @@ import numpy as np
 from station.arrays import Array
 from station.mdhnd.bch import BCH
 from station.mdhnd.codes import DESK_CODE
+from station.traits import Trait
 
 BITS = 4096
 
@@ -19,7 +20,13 @@ BITS = 4096
 def _layout(length: int) -> np.dtype[np.void]:
     packed = (length + 7) // 8
     return np.dtype(
-        [("positions", "<u2", length), ("offset", "u1", packed), ("codeword", "u1", packed), ("samples", "u1")]
+        [
+            ("positions", "<u2", length),
+            ("offset", "u1", packed),
+            ("codeword", "u1", packed),
+            ("samples", "u1"),
+            ("sizes", "<f2", len(Trait)),
+        ]
     )
 
 

@@ -32,11 +32,17 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--work", type=FOLDER, required=True, help="Folder for caches and checkpoints; a run resumes from it.")
 @click.option("--models", type=FOLDER, required=True, help="Folder that the weights are read from and written to.")
 @click.option("--steps", type=click.IntRange(min=1), help="Steps of training, if not those of the shipped weights.")
-def main(recipe: str, data: Path, work: Path, models: Path, steps: int | None) -> None:
+@click.option(
+    "--without",
+    default="",
+    metavar="SENSOR",
+    help="An iris set's folder, for the iris-encoder and hashing recipes to leave out.",
+)
+def main(recipe: str, data: Path, work: Path, models: Path, steps: int | None, without: str) -> None:
     """Train one of the station's weight files, or join the train lists into a manifest in the work folder."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("station").setLevel(logging.INFO)
-    space = Workspace(data, work, models)
+    space = Workspace(data, work, models, without)
     models.mkdir(parents=True, exist_ok=True)
     if recipe == "virtual-people":
         click.echo(write_manifest(space))

@@ -1,14 +1,15 @@
 """Recipe: a face pack's weight in the fusion, its impostor tails and its face minimum, from the validation list."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 from statistics import NormalDist
 
 import numpy as np
 
 from station.arrays import Array
-from station.capture.manifest import read_manifest
+from station.capture.manifest import Row, read_manifest
 from station.encoder import Encoder
 from station.evaluation.pairs import EncodedRow, encode_rows
 from station.evaluation.rates import Curve, split_pairs
@@ -16,7 +17,7 @@ from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
 from station.model_files import CALIBRATION, ModelFiles
-from station.training.lists import members
+from station.training.lists import members, read_list
 from station.training.loop import Workspace, log
 from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, subsets
 
@@ -32,6 +33,9 @@ FACE_MINIMUM_REFUSES = 0.04
 # of them, far higher with the builtin Face-CNN, so the tail is widened before a face may decide alone.
 FACE_WIDENING = {"opencv": 1.15, "builtin": 1.7}
 _AIM = -NormalDist().inv_cdf(DEFAULT_FMR / SAFETY)
+_ONE_EYE = (Trait.LEFT,)
+# Two eyes whose images are typically nearer than this raw distance are one eye under two labels.
+_MISLABELLED = 0.3
 _OTHER_SIDE = {Trait.FACE: Trait.FACE, Trait.LEFT: Trait.RIGHT, Trait.RIGHT: Trait.LEFT}
 
 
@@ -104,6 +108,11 @@ def calibrate(space: Workspace, pack: str) -> None:
     for subset in (eyes_of(Trait), tuple(Trait)):
         halfway = np.mean([tails[key(subset)], tails[key(subset[:-1])]], axis=0).round(6)
         tails[key(subset)] = [(mean, deviation) for mean, deviation in halfway.tolist()]
+    mean, deviation = tails[key(_ONE_EYE)][0]
+    widening = max(1, (_crowd_reach(space, files, scorer) - mean) / (_AIM * deviation))
+    log.info("the tails with eyes are widened %.3f times", widening)
+    for subset in filter(eyes_of, soft):
+        tails[key(subset)] = [(mean, round(widening * deviation, 6)) for mean, deviation in tails[key(subset)]]
     calibration = Calibration(files.digest(pack), scorer.face_weight, 0, tails, {})
 
     faces, strangers = split_pairs(
@@ -114,6 +123,30 @@ def calibrate(space: Workspace, pack: str) -> None:
     curves = {key(subset): _curve(trial, calibration, subset) for subset in soft}
     log.info("face minimum %.4f: FMR, FNMR %s", face_minimum, alone.at(face_minimum))
     replace(calibration, face_minimum=face_minimum, curves=curves).save(space.models / CALIBRATION.format(pack=pack))
+
+
+def _crowd_reach(space: Workspace, files: ModelFiles, scorer: Scorer) -> float:
+    """The strength that one pair of strangers' eyes in 100,000 reaches, on the train list's worst sensor.
+
+    The validation list has too few half-covered eyes to show this tail. The networks learned from these eyes, so it
+    can only tighten a threshold.
+    """
+    sensors, encoder, reaches = defaultdict(list), Encoder(files, "builtin"), []
+    for row in read_list(space.data, "train-iris"):
+        sensors[row["image"].partition("/")[0]].append(Row(0, row["eye"], "", {Trait.LEFT: space.data / row["image"]}))
+    for rows in sensors.values():
+        encoded = [item for item in encode_rows(encoder, rows, _ONE_EYE) if item.embeddings]
+        probes, eyes = (
+            [item.probe(scorer) for item in encoded],
+            members(np.array([item.row.person for item in encoded])),
+        )
+        upright = np.stack([hashes[len(hashes) // 2] for probe in probes for hashes in probe.values()])
+        soft = scorer.scores(scorer.anchor({Trait.LEFT: upright}, _ONE_EYE), probes, _ONE_EYE).soft
+        pairs = [soft[np.ix_(one, other)].ravel() for one, other in permutations(eyes, 2)]
+        strangers = np.concatenate([part for part in pairs if part.mean() > _MISLABELLED])
+        reaches.append(float(strength(np.quantile(strangers, DEFAULT_FMR / SAFETY))))
+    log.info("reach by sensor: %s", dict(zip(sensors, np.round(reaches, 3).tolist(), strict=True)))
+    return max(reaches)
 
 
 def recalibrated(

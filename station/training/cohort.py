@@ -11,6 +11,7 @@ from torch import Tensor
 from station import networks
 from station.arrays import Array
 from station.capture.manifest import Row
+from station.cores import side_by_side
 from station.encoder import Encoder
 from station.evaluation.pairs import read_row
 from station.iris.texture import PHASES, STRIDE, TURNS
@@ -18,8 +19,6 @@ from station.mdhnd.paper_network import TraitNetworks, network_input
 from station.progress import Progress
 from station.training.lists import members
 from station.traits import Trait
-
-_ROWS_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -94,41 +93,27 @@ class Cohort:
 
 
 def read_cohort(name: str, encoder: Encoder, rows: Sequence[Row], progress: Progress) -> Cohort:
-    """The images that the desk would accept. Each person's rows are read together.
+    """The images that the desk would accept.
 
     They are never cached: no image of a site's people may reach a file of the station's unencrypted.
     """
-    by_person = members(np.array([row.person for row in rows]))
-    batches = np.array_split(np.arange(len(by_person)), min(len(by_person), -(-len(rows) // _ROWS_AT_ONCE)))
-    parts = []
-    for batch in progress(batches, f"Reading the {name} images"):
-        people = {int(number): [rows[one] for one in by_person[number]] for number in batch}
-        parts.append(_read(encoder, people))
+    faces: list[tuple[object, ...]] = []
+    eyes: list[tuple[object, ...]] = []
+    firsts: dict[tuple[str, Trait], tuple[int, Array]] = {}
+    read = side_by_side(
+        lambda row: read_row(encoder, row, tuple(Trait))[0], progress(rows, f"Reading the {name} images")
+    )
+    for row, samples in zip(rows, read, strict=True):
+        for trait, sample in samples.items():
+            if sample.quality.problem:
+                continue
+            turns = sample.embedding
+            upright = turns[len(turns) // 2].copy()
+            source, first = firsts.setdefault((row.person, trait), (len(firsts), upright))
+            kind, turn = (faces, 0) if trait is Trait.FACE else (eyes, TURNS[int((turns @ first).argmax())])
+            kind.append((network_input(sample), upright, row.person, row.line, source, turn))
+    return Cohort(_stacked(faces), _stacked(eyes))
 
-    def images(kind: str) -> Images:
-        keys = [f"{kind}.{column.name}" for column in fields(Images)]
-        columns = ([part.pop(key) for part in parts if key in part] or [np.empty(0)] for key in keys)
-        joined = Images(*map(np.concatenate, columns))
-        return joined.where(joined.lines.argsort(kind="stable"))
 
-    return Cohort(images("faces"), images("eyes"))
-
-
-def _read(encoder: Encoder, people: dict[int, list[Row]]) -> dict[str, Array]:
-    found: dict[str, list[tuple[object, ...]]] = {"faces": [], "eyes": []}
-    for number, rows in people.items():
-        firsts: dict[Trait, Array] = {}
-        for row in rows:
-            for trait, sample in read_row(encoder, row, tuple(Trait))[0].items():
-                if sample.quality.problem:
-                    continue
-                upright = sample.embedding[len(sample.embedding) // 2]
-                best = int((sample.embedding @ firsts.setdefault(trait, upright)).argmax())
-                kind, turn = ("faces", 0) if trait is Trait.FACE else ("eyes", TURNS[best])
-                source = len(Trait) * number + list(Trait).index(trait)
-                found[kind].append((network_input(sample), upright, row.person, row.line, source, turn))
-    return {
-        f"{kind}.{column.name}": np.array(values)
-        for kind, images in found.items()
-        for column, values in zip(fields(Images), zip(*images, strict=True), strict=False)
-    }
+def _stacked(images: list[tuple[object, ...]]) -> Images:
+    return Images(*(np.array([image[column] for image in images]) for column in range(len(fields(Images)))))

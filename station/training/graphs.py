@@ -1,19 +1,13 @@
-"""Recipe: the ONNX graphs through which the CPU runs the torch modules. Run it after changing a module's code."""
+"""Exports the ONNX graphs through which the CPU runs the torch modules. Run this after changing a module's code."""
 
 import io
 import warnings
-from pathlib import Path
 
 import onnx
 import torch
 from torch import nn
 
-from station.runtime.own import GRAPHS, HOLDER, Graph
-
-
-def export_all(folder: Path) -> None:
-    for name, graph in GRAPHS.items():
-        onnx.save(exported(graph), folder / f"{name}.onnx")
+from station.runtime.own import FOLDER, GRAPHS, HOLDER, Graph
 
 
 def exported(graph: Graph) -> onnx.ModelProto:
@@ -45,3 +39,8 @@ def exported(graph: Graph) -> onnx.ModelProto:
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
     return model
+
+
+if __name__ == "__main__":
+    for name, graph in GRAPHS.items():
+        onnx.save(exported(graph), FOLDER / f"{name}.onnx")

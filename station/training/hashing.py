@@ -1,4 +1,4 @@
-"""Recipe: the fusion and hashing layers, on frozen networks.
+"""Recipe: the fusion layer, under a fixed hashing layer and on frozen networks.
 
 The faces here are simulated: unit vectors in random directions, as any pack's embeddings are after a random
 rotation. So the layers favour no pack, and outlive a change of the Face-CNN.
@@ -6,13 +6,14 @@ rotation. So the layers favour no pack, and outlive a change of the Face-CNN.
 
 import numpy as np
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor
 from torch.nn import functional
 
 from station import networks
 from station.iris.iris_cnn import IrisCNN
-from station.iris.texture import TURNS
-from station.mdhnd.hashing import FUSED, INPUTS, HashingLayers
+from station.iris.texture import MAP, TURNS
+from station.mdhnd.hashing import INPUTS, WIDTHS, HashingLayers
 from station.mdhnd.templates import BITS
 from station.training.iris_encoder import SAMPLES, contrastive, views
 from station.training.iris_strips import spoilt_strips, textures, training_strips, validation_strips
@@ -21,10 +22,9 @@ from station.training.loop import Random, Workspace, fit
 from station.traits import Subset, Trait, subsets
 
 PEOPLE = 64
-ROUNDS = 12
-EYE_WIDTH = (FUSED - INPUTS[Trait.FACE]) // 2
+ROUNDS = 8
 # Between none (0) and full (0.5). Damping the coarse patterns that all irises share narrows the impostors' spread.
-WHITENING = 0.35
+WHITENING = 0.4
 FACE_NOISE = 0.8
 # The tanh's bandwidth rises through these, towards the sign function (the paper's equation 1).
 BANDWIDTHS = (1, 2, 4, 8)
@@ -36,13 +36,12 @@ def train(space: Workspace, steps: int) -> None:
     iris = networks.load(IrisCNN(), space.models / "iris-cnn.safetensors")
     strips, validation, fixed = training_strips(space), validation_strips(space), np.random.default_rng(0)
     groups = [rows for rows in members(strips["eyes"]) if len(rows) > 1] * ROUNDS
-    # Each round flips and perturbs the eyes anew, so these are some 8,000 eyes.
+    # Each round flips and perturbs the eyes anew, so these are some 5,000 eyes.
     eyes = torch.stack([iris(networks.tensor(views(fixed, strips, rows))).flatten(1) for rows in groups])
-    unseen = torch.cat([iris.embed(part) for part in networks.tensor(textures(validation)).split(8)])
+    unseen = torch.cat([iris.embed(part)[0] for part in networks.tensor(textures(validation)).split(8)])
     unseen_labels = torch.as_tensor(np.unique(validation["eyes"], return_inverse=True)[1], device=eyes.device)
     spoilt = torch.cat([iris(part).flatten(1) for part in networks.tensor(textures(spoilt_strips(space))).split(32)])
-    moments = [part.T @ part / len(part) for part in (eyes.flatten(0, 1), spoilt)]
-    layers = networks.placed(_initial(moments[0] + moments[1]))
+    layers = networks.placed(_initial(_moments(eyes.flatten(0, 1)) + _moments(spoilt)))
     labels = torch.arange(PEOPLE * SAMPLES, device=eyes.device) // SAMPLES
     choices = subsets(Trait)
 
@@ -73,6 +72,13 @@ def train(space: Workspace, steps: int) -> None:
     networks.save(layers, space.models / "hashing.safetensors")
 
 
+def _moments(embeddings: Tensor) -> Tensor:
+    """Over the eyes upright and tilted each way."""
+    maps = embeddings.view(-1, *MAP)
+    tilted = torch.cat([maps.roll(cells, -1).flatten(1) for cells in (-1, 0, 1)])
+    return tilted.T @ tilted / len(tilted)
+
+
 def _faces(random: Random) -> Tensor:
     size = INPUTS[Trait.FACE]
     faces = random.standard_normal((PEOPLE, 1, size)) + FACE_NOISE * random.standard_normal((PEOPLE, SAMPLES, size))
@@ -80,13 +86,16 @@ def _faces(random: Random) -> Tensor:
 
 
 def _initial(eye_moments: Tensor) -> HashingLayers:
-    """Each trait in a subspace of its own, an eye's being its principal components; then a rotation into the bits."""
-    layers, face = HashingLayers(), INPUTS[Trait.FACE]
-    variances, axes = (part[..., -EYE_WIDTH:] for part in torch.linalg.eigh(eye_moments))
+    """An eye's part is its principal components. A shuffled Hadamard matrix spreads all parts evenly over the bits."""
+    layers = HashingLayers()
+    variances, axes = (part[..., -WIDTHS[Trait.LEFT] :] for part in torch.linalg.eigh(eye_moments))
     components = (axes * (variances / variances.median()) ** -WHITENING).T
+    spread = torch.tensor(hadamard(BITS, np.float32) / BITS**0.5)[torch.randperm(BITS)][:, torch.randperm(BITS)]
     with torch.no_grad():
-        layers.fusion[Trait.FACE.value][:face] = torch.eye(face)
-        layers.fusion[Trait.LEFT.value][face : face + EYE_WIDTH] = components
-        layers.fusion[Trait.RIGHT.value][face + EYE_WIDTH :] = components
-    torch.nn.init.orthogonal_(layers.hashing)
+        for trait, columns in zip(
+            Trait, spread[:, : sum(WIDTHS.values())].split(list(WIDTHS.values()), 1), strict=True
+        ):
+            layers.fusion[trait.value].copy_(torch.eye(WIDTHS[trait]) if trait is Trait.FACE else components)
+            layers.hashing[trait.value].copy_(columns)
+    layers.hashing.requires_grad_(False)
     return layers

@@ -1,6 +1,5 @@
 """Recipe: the Iris-CNN, with a contrastive loss against one threshold for the whole batch."""
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -9,18 +8,17 @@ from torch.nn import functional
 from station import networks
 from station.arrays import Array
 from station.iris.iris_cnn import IrisCNN
-from station.iris.strip import HEIGHT, WIDTH, Strip
+from station.iris.strip import WIDTH
 from station.iris.texture import TURNS, texture
-from station.training.augment import degraded, relit, smooth_field
 from station.training.iris_strips import textures, training_strips, validation_strips
 from station.training.lists import members
 from station.training.loop import Random, Workspace, fit
+from station.training.strip_augment import perturbed
 
 EYES = 24
 SAMPLES = 3
 SCALE = 20
 MARGIN = 0.2
-_COLUMNS, _ROWS = np.meshgrid(np.arange(WIDTH, dtype=np.float32), np.arange(HEIGHT, dtype=np.float32))
 
 
 def train(space: Workspace, steps: int) -> None:
@@ -38,13 +36,18 @@ def train(space: Workspace, steps: int) -> None:
         return contrastive(maps.flatten(1) @ turned.mT, torch.arange(len(maps), device=maps.device) // SAMPLES)
 
     def error() -> float:
-        embeddings = torch.cat([network.embed(part) for part in validation_textures.split(8)])
+        embeddings = torch.cat([network.embed(part)[0] for part in validation_textures.split(8)])
         cosines = torch.einsum("ad,btd->abt", embeddings[:, len(TURNS) // 2], embeddings).amax(dim=2)
         labels = torch.as_tensor(np.unique(validation["eyes"], return_inverse=True)[1], device=cosines.device)
         # The error rates are near zero on so few eyes; the loss still tells checkpoints apart.
         return float(contrastive(cosines[None], labels))
 
     fit(network, loss, error, space.work / "iris-cnn.ckpt", steps=steps, rate=5e-3, decay=0.05)
+    with torch.no_grad():
+        # The quality gate reads the maps' length, which the loss leaves free.
+        typical = torch.cat([network.embed(part)[1] for part in validation_textures.split(8)]).median()
+        for weight in network.layers[-1].get_submodule("norm").parameters():
+            weight /= typical
     networks.save(network, space.models / "iris-cnn.safetensors")
 
 
@@ -59,7 +62,7 @@ def contrastive(cosines: Tensor, labels: Tensor) -> Tensor:
 
 def views(random: Random, strips: dict[str, Array], rows: Array) -> Array:
     """Textures of one eye. Flips and inversion, alike for all of them, make it an eye that was never photographed."""
-    views = np.stack([_perturbed(random, strips, row) for row in random.choice(rows, SAMPLES, len(rows) < SAMPLES)])
+    views = np.stack([_texture(random, strips, row) for row in random.choice(rows, SAMPLES, len(rows) < SAMPLES)])
     if random.random() < 0.5:
         views = np.roll(views[..., ::-1], WIDTH // 4, axis=-1)
     if random.random() < 0.15:
@@ -69,15 +72,6 @@ def views(random: Random, strips: dict[str, Array], rows: Array) -> Array:
     return np.roll(views, random.integers(-12, 13), axis=-1)
 
 
-def _perturbed(random: Random, strips: dict[str, Array], row: int) -> Array:
-    """One strip under errors of the boundaries, dilation, other optics and another eye's lids."""
-    shape, depth = (HEIGHT, WIDTH), _ROWS / HEIGHT
-    dilation = random.normal(0, 1.2) * 4 * depth * (1 - depth)
-    rows = _ROWS + smooth_field(random, shape, (2, 5)) * 0.8 + dilation
-    columns = _COLUMNS + smooth_field(random, shape, (2, 4)) * 0.8 + random.uniform(-1.5, 1.5)
-    maps = columns.astype(np.float32) % (WIDTH - 1), rows.astype(np.float32).clip(0, HEIGHT - 1)
-    pixels = cv2.remap(strips["pixels"][row], *maps, cv2.INTER_LINEAR)
-    mask = strips["masks"][row]
-    if random.random() < 0.3:
-        mask = mask & strips["masks"][random.integers(len(strips["masks"]))]
-    return texture(Strip(degraded(random, relit(random, pixels, 0.6), blur=2.2, noise=3), mask))
+def _texture(random: Random, strips: dict[str, Array], row: int) -> Array:
+    masks = strips["masks"]
+    return texture(perturbed(random, strips["pixels"][row], masks[row], masks[random.integers(len(masks))]))

@@ -82,9 +82,17 @@ def _example(random: Random, eye: LabelledEye) -> Example:
     if random.random() < 0.5:
         matrix[0] = (0, 0, VIEW - 1) - matrix[0]
     border = cv2.BORDER_CONSTANT if close or random.random() < 0.3 else cv2.BORDER_REPLICATE
-    image = relit(random, warp(eye.image, matrix, (VIEW, VIEW), border), 1.2)
+    pixels = warp(eye.image, matrix, (VIEW, VIEW), border)
     usable = warp(eye.usable.astype(np.uint8) * 255, matrix, (VIEW, VIEW), cv2.BORDER_CONSTANT) / np.float32(255)
     pupil, limbus = eye.pupil.moved(matrix), eye.limbus.moved(matrix)
+    if random.random() < 0.22:
+        drop, lid = _lowered_lid(random, usable, pupil, limbus)
+        lowered = warp(eye.image, matrix + [[0, 0, 0], [0, 0, drop]], (VIEW, VIEW))
+        pixels, usable = (pixels * (1 - lid) + lowered * lid).astype(np.uint8), usable * (1 - lid)
+    if not close and random.random() < 0.2:
+        rim = (limbus.x, limbus.y), tuple(radius * random.uniform((4.5, 2.8), (7, 4.5))), random.normal(0, 8)
+        cv2.ellipse(pixels, rim, int(random.integers(256)), max(1, round(radius * random.uniform(0.08, 0.3))))
+    image = relit(random, pixels, 1.2)
     if random.random() < 0.3:
         image += _disc(pupil) * (image < 80) * random.uniform(0, 25)
     for _ in range(random.poisson(0.7)):
@@ -101,6 +109,14 @@ def _example(random: Random, eye: LabelledEye) -> Example:
 def _disc(circle: Circle) -> Array:
     distances = cv2.magnitude(_X - float(circle.x), _Y - float(circle.y))
     return np.asarray((float(circle.radius) + 0.5 - distances).clip(0, 1))
+
+
+def _lowered_lid(random: Random, usable: Array, pupil: Circle, limbus: Circle) -> tuple[float, Array]:
+    """How far to move the upper lid down, at most to the pupil's middle, and what it then covers."""
+    top = float((usable.sum(axis=1) > 0.3 * limbus.radius).argmax())
+    drop = max(0, pupil.y - random.uniform(-0.1, 1.2) * pupil.radius - top)
+    edge = top + drop + random.uniform(0.05, 0.25) * (_X - limbus.x) ** 2 / limbus.radius
+    return drop, (edge - _Y).clip(0, 1).astype(np.float32)
 
 
 def _lashes(random: Random, limbus: Circle) -> Array:

@@ -23,7 +23,9 @@ MOST_SHIFT = 20
 
 def training_strips(space: Workspace) -> dict[str, Array]:
     """Pixels, masks, eyes and sensors, with each eye's strips turned to agree."""
-    return space.cached("strips-train", lambda: _turned_alike(_strips(space, _images(space, "train-iris"))))
+    return _wanted(
+        space, space.cached("strips-train", lambda: _turned_alike(_strips(space, _images(space, "train-iris"))))
+    )
 
 
 def spoilt_strips(space: Workspace) -> dict[str, Array]:
@@ -39,7 +41,12 @@ def spoilt_strips(space: Workspace) -> dict[str, Array]:
             pixels[: round(len(pixels) * random.uniform(0.35, 0.5))] = np.percentile(pixels, 75)
         return np.asarray((pixels + random.normal(0, random.uniform(0, 7), pixels.shape)).clip(0, 255), np.uint8)
 
-    return space.cached("strips-spoilt-train-iris", lambda: _strips(space, _images(space, "train-iris")[::2], spoil))
+    strips = space.cached("strips-spoilt", lambda: _strips(space, _images(space, "train-iris")[::2], spoil))
+    return _wanted(space, strips)
+
+
+def _wanted(space: Workspace, strips: dict[str, Array]) -> dict[str, Array]:
+    return {name: column[strips["sensors"] != space.without] for name, column in strips.items()}
 
 
 def _images(space: Workspace, name: str) -> list[tuple[str, str]]:
@@ -51,7 +58,7 @@ def _images(space: Workspace, name: str) -> list[tuple[str, str]]:
 
 
 def validation_strips(space: Workspace) -> dict[str, Array]:
-    return space.cached("strips-validation", lambda: _strips(space, _images(space, "validation")))
+    return _wanted(space, space.cached("strips-validation", lambda: _strips(space, _images(space, "validation"))))
 
 
 def textures(strips: dict[str, Array]) -> Array:

@@ -24,11 +24,15 @@ CHECKPOINT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Workspace:
-    """Where a recipe finds the lists, keeps caches and checkpoints, and writes weights."""
+    """Where a recipe finds the lists, keeps caches and checkpoints, and writes weights.
+
+    `without` names an iris sensor that the Iris-CNN and the hashing layers must not see.
+    """
 
     data: Path
     work: Path
     models: Path
+    without: str = ""
 
     def cached(self, name: str, make: Callable[[], dict[str, Array]]) -> dict[str, Array]:
         """Arrays that are slow to make. They derive from people's images, so they stay in the work folder."""
