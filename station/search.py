@@ -17,7 +17,7 @@ from station.traits import Subset, Trait, subset_of
 from station.verdict import MATCH, NO_MATCH, Verdict
 
 # Two eyes whose embeddings have a cosine below this at every turn are far from a match, and need not be hashed.
-_UNLIKE = 0.2
+_UNLIKE = 0.27
 
 # A person's template of each subset of their traits.
 Templates = Mapping[Subset, bytes]

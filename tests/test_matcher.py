@@ -5,6 +5,7 @@ import pytest
 
 from station import assets
 from station.errors import ModelError
+from station.iris.strip import Strip
 from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.templates import bits
@@ -69,3 +70,25 @@ def test_the_models_fit_their_budget():
 def test_the_tail_fit_follows_the_near_side_only():
     strengths = np.random.default_rng(0).normal(0.1, 0.2, 200_000)
     assert fit_tail((1 - np.tanh(np.maximum(strengths, 0.1))) / 2) == pytest.approx((0.1, 0.2), abs=0.01)
+
+
+def test_two_half_covered_eyes_count_for_less_but_one_does_not(encoder, matcher):
+    sample = encoder.read(Trait.LEFT, CAST[0].photograph(Trait.LEFT, 1))
+    lower_half = Strip(sample.strip.pixels, sample.strip.mask & (np.arange(512) < 256))
+    covered = encoder.eyes._embed(lower_half)[0]
+    size = (lower_half.mask.mean() / 0.7) ** 0.5
+    assert np.linalg.norm(covered, axis=1) == pytest.approx(size, abs=1e-3)
+
+    scorer, left = matcher.scorer, (Trait.LEFT,)
+    probes = [{Trait.LEFT: scorer.hash(Trait.LEFT, one)} for one in (covered, covered / size)]
+    templates = np.stack([scorer.template({Trait.LEFT: [probe[Trait.LEFT]]}, left) for probe in probes])
+    agreement = 1 - 2 * scorer.scores(templates, probes, left).soft
+    np.testing.assert_allclose(agreement / agreement[1, 1], [[size, 1], [1, 1]], atol=2e-3)
+
+
+@pytest.mark.parametrize("pack", PACKS)
+def test_one_eyes_threshold_lies_past_what_the_train_lists_strangers_reach(pack):
+    calibration = Calibration.load(assets.MODELS / f"calibration-{pack}.json")
+    agreement_of_one_pair_in_100_000 = 0.31
+    raw = np.array([[(1 - agreement_of_one_pair_in_100_000) / 2]])
+    assert calibration.distances(raw, (Trait.LEFT,), np.ones(1, int)) > threshold_for(DEFAULT_FMR)

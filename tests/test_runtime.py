@@ -11,7 +11,8 @@ import onnxruntime
 import pytest
 from helpers import PASSPHRASE
 
-from station import assets, networks
+from station import assets, hardware, networks
+from station.desk import Desk
 from station.face.align import core
 from station.face.opencv_pack import LEAST_SCORE, SFace, YuNet
 from station.hardware import Device
@@ -107,6 +108,27 @@ def test_a_failing_gpu_leaves_the_work_to_the_cpu_with_one_message(fails, monkey
 
     assert [negated(np.array([number]))[0].tolist() for number in (1, 2)] == [[-1], [-2]]
     assert caplog.messages == [str(gpu)] == ["The GPU failed, so the CPU takes over: CUDA out of memory"]
+
+
+def test_the_path_through_torch_decides_as_the_other_does(desk, session, monkeypatch):
+    """On the CPU, so it checks all of the way to CUDA but the device."""
+    visits = [person.visit(5) for person in CAST[1:3]]
+    expected = [desk.identify(**visit) for visit in visits]
+    gpu = Device("a mock")
+    monkeypatch.setattr(network, "device", lambda: gpu)
+    monkeypatch.setattr(networks, "device", lambda: "cpu")
+    with Desk(session) as other:
+        found = [other.identify(**visit) for visit in visits]
+
+    assert gpu.cuda
+    assert [one.person for one in found] == [one.person for one in expected] == [CAST[1].id, None]
+    assert [one.distance for one in found] == pytest.approx([one.distance for one in expected], abs=2e-3)
+
+
+def test_a_driver_without_a_device_leaves_the_cpu(monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda _: "nvidia-smi")
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert str(hardware.device.__wrapped__()) == "CPU"
 
 
 def test_a_verification_on_the_cpu_does_not_import_torch(gallery, drawn):

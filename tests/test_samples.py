@@ -51,7 +51,7 @@ def test_an_eye_is_found_anywhere_in_either_size_of_frame(desk, place, scale):
     assert desk.verify("drawn-01", left=frame).matched
 
 
-@pytest.mark.parametrize("angle", [-12, 12])
+@pytest.mark.parametrize("angle", [-25, 12, 25])
 def test_a_tilted_eye_matches(desk, angle):
     desk.admin.change(policy="any")
     assert desk.verify("drawn-01", left=warp(EYE, similarity((320, 240), (320, 240), 1, angle), (640, 480))).matched
@@ -85,16 +85,24 @@ def test_an_iris_of_a_webcam_is_refused_with_its_size(desk):
         desk.capture("left", draw_eye(1, 0).photograph(np.random.default_rng(0), scale=30 / (2 * RADIUS)))
 
 
+def behind_lashes(eye):
+    lashes = np.zeros_like(eye)
+    for x in range(200, 440, 7):
+        cv2.line(lashes, (x, 100), (x + (x - 320) // 5, 380), 255, 2, cv2.LINE_AA)
+    return (eye * (1 - cv2.GaussianBlur(lashes, (0, 0), 1) / 330)).astype(np.uint8)
+
+
 @pytest.mark.parametrize(
     ("trait", "image", "cause"),
     [
         ("left", cv2.GaussianBlur(EYE, (0, 0), 7), "blurred"),
         ("left", (cv2.GaussianBlur(EYE, (0, 0), 7) + NOTHING["noise"][..., 0] // 12), "blurred"),
+        ("left", behind_lashes(EYE), "pattern"),
         ("face", cv2.GaussianBlur(FACE, (0, 0), 8), "blurred"),
         ("face", FACE // 9, "too dark"),
         ("face", np.hstack([FACE, CAST[1].photograph(Trait.FACE, 1)]), "Two faces"),
     ],
-    ids=["blurred eye", "blurred and noisy eye", "blurred face", "dark face", "two faces"],
+    ids=["blurred eye", "blurred and noisy eye", "eye behind lashes", "blurred face", "dark face", "two faces"],
 )
 def test_poor_samples_are_refused_with_their_cause(desk, trait, image, cause):
     with pytest.raises(CaptureError, match=cause):

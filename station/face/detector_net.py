@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from station.face.detector import PATCH_TEMPLATE, STRIDE
-from station.networks import ConvNorm, standardised, tensor
+from station.networks import ConvNorm, standardised
 
 
 class DetectorNet(nn.Module):
@@ -42,4 +42,4 @@ class DetectorNet(nn.Module):
     def refine(self, patches: Tensor) -> tuple[Tensor, Tensor]:
         """N×64×64×3, roughly aligned, to logits N and landmarks N×5×2."""
         outputs = self.refiner(standardised(patches.permute(0, 3, 1, 2))).flatten(1)
-        return outputs[:, 0], tensor(PATCH_TEMPLATE) + outputs[:, 1:].unflatten(-1, (5, 2)) * STRIDE / 4
+        return outputs[:, 0], outputs.new_tensor(PATCH_TEMPLATE) + outputs[:, 1:].unflatten(-1, (5, 2)) * STRIDE / 4

@@ -93,5 +93,5 @@ def _sharpness(strip: Strip, noise: float) -> float:
     inside = cv2.erode(strip.mask.astype(np.uint8), np.ones((5, 15), np.uint8)) > 0
     pixels = strip.pixels.astype(np.float32)
     detail = cv2.GaussianBlur(pixels, (0, 0), 1.2, sigmaY=1.5) - cv2.GaussianBlur(pixels, (0, 0), 3, sigmaY=1.5)
-    strength = float(np.median(np.abs(detail[inside]))) if inside.any() else 0.0
+    strength = float(np.median(np.abs(detail[inside][::5]))) if inside.any() else 0.0
     return max(0, strength**2 - (_NOISE_GAIN * noise) ** 2) ** 0.5

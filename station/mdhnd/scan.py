@@ -27,13 +27,14 @@ def least_different(
 ) -> Array:
     """The places of the people who differ in the fewest bits.
 
-    For each trait, `words` is words×people and `codes` is turns×words, an even number of them.
+    For each trait, `words` is words×people and `codes` is turns×words.
     """
     counts = np.zeros(people, np.uint16)
 
     def count(part: slice) -> None:
         for own, turns, share in zip(words, codes, shares, strict=True):
-            _add_least(own, np.ascontiguousarray(turns), max(1, round(_WHOLE * share)), part.start, counts[part])
+            weight, width = max(1, round(_WHOLE * share)), tuple(range(turns.shape[1]))
+            _add_least(own, np.ascontiguousarray(turns), width, weight, part.start, counts[part])
 
     parts = slices(people, max(_LEAST_PART, -(-people // cores.COUNT)))
     list((cores.side_by_side if len(parts) > 1 else map)(count, parts))
@@ -45,25 +46,24 @@ def least_different(
 
 def _count_ones(_context: Any, word: Any) -> Any:
     """The processor's own count of set bits, which numba does not offer."""
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(*arguments)
+    return numba.int64(word), lambda _context, builder, _signature, arguments: builder.ctpop(*arguments)
 
 
 _ones: Any = intrinsic(_count_ones)
 
 
-@numba.njit("void(u8[:, ::1], u8[:, ::1], i8, i8, u2[::1])", nogil=True, cache=True)
-def _add_least(words: Array, turns: Array, weight: int, first: int, counts: Array) -> None:
-    least, differing = np.empty(_BLOCK, np.uint64), np.empty(_BLOCK, np.uint64)
+@numba.njit(nogil=True, cache=True)
+def _add_least(words: Array, turns: Array, width: tuple[int, ...], weight: int, first: int, counts: Array) -> None:
+    """The length of `width` is known when this is compiled, which lets each step take a whole vector of people."""
+    least = np.empty(_BLOCK, np.int64)
     for start in range(0, len(counts), _BLOCK):
-        block, at = counts[start : start + _BLOCK], first + start
-        least[:] = 1 << 16
+        block = counts[start : start + _BLOCK]
+        least[:] = 64 * len(width)
         for code in turns:
-            differing[:] = 0
-            for word in range(0, len(code), 2):
-                one, other, these, those = code[word], code[word + 1], words[word, at:], words[word + 1, at:]
-                for person in range(len(block)):
-                    differing[person] += _ones(these[person] ^ one) + _ones(those[person] ^ other)
             for person in range(len(block)):
-                least[person] = min(least[person], differing[person])
+                differing = 0
+                for word in range(len(width)):
+                    differing += _ones(words[word, np.uint64(first + start + person)] ^ code[word])
+                least[person] = min(least[person], differing)
         for person in range(len(block)):
-            block[person] += np.uint16(weight) * np.uint16(least[person])
+            block[person] += weight * least[person]

@@ -17,6 +17,8 @@ WORDS = BITS // 64
 CANDIDATES = 384
 # The words of each trait that the scan reads, by the number of traits compared. One trait alone has less to go on.
 _SCANNED = {1: 12, 2: 6, 3: 4}
+# The scan tries the upright eye, and every so many turns from it.
+_TURN_STEP = 3
 
 
 def sketch(activations: Array) -> Array:
@@ -63,6 +65,6 @@ class Sketches:
         # numba takes half a second to import, which a small gallery is spared.
         from station.mdhnd.scan import least_different
 
-        # Every second turn will do here.
-        codes = [sketch(probe[trait][::2])[:, : _SCANNED[len(shares)]] for trait in shares]
+        turns = (probe[trait][len(probe[trait]) // 2 % _TURN_STEP :: _TURN_STEP] for trait in shares)
+        codes = [sketch(each)[:, : _SCANNED[len(shares)]] for each in turns]
         return least_different(list(words.values()), codes, list(shares.values()), self.count, CANDIDATES)
