@@ -13,7 +13,6 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifests", type=Path, nargs="+")
 manifests = parser.parse_args().manifests
 
-matchers.CLASSIC_MATCHERS.update(CLASSIC_MATCHERS)
 setup = matchers.Setup(ModelFiles(), "builtin")
 for name, traits in [*(("classic", (trait,)) for trait in Trait), *((name, tuple(Trait)) for name in CLASSIC_MATCHERS)]:
     cells = []
