@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -17,7 +18,7 @@ from station.traits import Subset, Trait
 Probe = Mapping[Trait, Array]
 
 # Beyond this soft distance the decoder recovers next to nothing, and is not run.
-DECODER_REACH = 0.19
+DECODER_REACH = 0.22
 # A pair's distance shrinks by this share when the decoder recovers the codeword. It is small because recovery
 # follows from a low soft distance, so it is little further evidence; calibration allows for it.
 DECODER_CREDIT = 0.1
@@ -76,7 +77,7 @@ class Scorer:
                     sizes = templates["sizes"][rows, _PLACES[trait], None] / _size(activations[:: sums.shape[2]])
                     agreement[rows, columns] += weight * sums.max(axis=2) * np.maximum(sizes, 1)
                     turns[trait][rows, columns] = sums.argmax(axis=2)
-        return Scores((1 - agreement / _own_agreement(templates["positions"].shape[1])) / 2, turns)
+        return Scores((1 - agreement / _reliabilities(templates["positions"].shape[1]).sum()) / 2, turns)
 
     def decoded(self, templates: Array, probes: Sequence[Probe], scores: Scores) -> tuple[Array, Array]:
         """The distances with the decoder's credit, and whether it recovered each pair's codeword."""
@@ -96,7 +97,8 @@ class Scorer:
             weight * probes[column][trait][scores.turns[trait][row, column], template["positions"]]
             for trait, weight in self._weights(tuple(scores.turns)).items()
         ]
-        return np.asarray(np.sum(shares, axis=0) * (1 - 2 * bits(template["offset"]).astype(np.float32)))
+        signed = np.sum(shares, axis=0) * (1 - 2 * bits(template["offset"]).astype(np.float32))
+        return np.asarray(signed * _reliabilities(len(signed)))
 
     def shares(self, subset: Subset) -> dict[Trait, float]:
         """Each trait's share of the fused hash's variance."""
@@ -107,9 +109,10 @@ class Scorer:
         return {trait: share**0.5 for trait, share in self.shares(subset).items()}
 
 
-def _own_agreement(length: int) -> float:
-    """The summed size of the activations that a template keeps, which is what its own sample would score."""
-    return 2 * BITS * NormalDist().pdf(NormalDist().inv_cdf(1 - length / BITS / 2))
+@cache
+def _reliabilities(length: int) -> Array:
+    """The expected sizes of the activations that a template keeps. Their sum is what its own sample would score."""
+    return np.array([-NormalDist().inv_cdf((rank + 0.5) / BITS / 2) for rank in range(length)], np.float32)
 
 
 def typical(hashes: Sequence[Array]) -> Array:

@@ -34,9 +34,14 @@ TEMPLATE = _layout(DESK_CODE.length)
 
 
 def anchored(activations: Array, code: BCH, samples: int) -> Array:
-    """A record for each 4096 of the hashing layer's activations, which are averaged over `samples` samples."""
+    """A record for each 4096 of the hashing layer's activations, which are averaged over `samples` samples.
+
+    Its positions are in order of reliability.
+    """
     records = np.zeros(activations.shape[:-1], _layout(code.length))
-    positions = np.sort(np.argpartition(-np.abs(activations), code.length)[..., : code.length])
+    weakness = -np.abs(activations)
+    positions = np.argpartition(weakness, code.length)[..., : code.length]
+    positions = np.take_along_axis(positions, np.take_along_axis(weakness, positions, -1).argsort(), -1)
     messages = np.frombuffer(secrets.token_bytes(records.size * len(code.generator)), np.uint8) & 1
     codewords = code.encode(messages.reshape(*records.shape, -1))
     offsets = codewords ^ (np.take_along_axis(activations, positions, axis=-1) < 0)

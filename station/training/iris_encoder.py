@@ -47,7 +47,7 @@ def train(space: Workspace, steps: int) -> None:
         # The quality gate reads the maps' length, which the loss leaves free.
         typical = torch.cat([network.embed(part)[1] for part in validation_textures.split(8)]).median()
         for weight in network.layers[-1].get_submodule("norm").parameters():
-            weight /= typical
+            weight.div_(typical)
     networks.save(network, space.models / "iris-cnn.safetensors")
 
 
