@@ -1,7 +1,7 @@
 """Identification in a large gallery, beside a faiss flat scan of as many 512-bit codes. Needs `pip install faiss-cpu`.
 
 The people of three test lists are enrolled from their first rows, among generated people whose embeddings spread as
-those of the train lists do. Every other row is searched for. The gallery takes about 13 GB for a million, and is kept.
+those of the train lists do. Every other row is searched for. The gallery takes about 11 GB for a million, and is kept.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import resource
 import subprocess
 import sys
 import time
-from collections import defaultdict
+from collections import namedtuple
 from pathlib import Path
 
 import faiss
@@ -29,6 +29,7 @@ from station.traits import Trait, eyes_of, key
 
 LISTS = ("test-desk", "test-wild", "test-hard")
 SUBSETS = (tuple(Trait), (Trait.FACE, Trait.LEFT), eyes_of(Trait), (Trait.LEFT,))
+Search = namedtuple("Search", "person probe listed found time")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="folder with the lists")
@@ -78,6 +79,15 @@ def timed(work, *given):
     return work(*given), 1000 * (time.perf_counter() - start)
 
 
+def search(desk, item, subset):
+    """From the probe's hashes to the verdict."""
+    matcher, person = desk.engine.matcher, item.row.person
+    probe = {trait: matcher.scorer.hash(trait, item.embeddings[trait]) for trait in subset}
+    shortlist, ranking = timed(desk.index().shortlist, probe, Policy.ANY)
+    finding, deciding = timed(nearest, matcher, shortlist, probe, Bar(people=arguments.people))
+    return Search(person, probe, person in shortlist, finding.verdict.person, ranking + deciding)
+
+
 if not arguments.gallery.exists():
     build()
 start = time.perf_counter()
@@ -91,7 +101,7 @@ with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as de
         sys.exit()
     subprocess.run([sys.executable, *sys.argv, "--cold"], check=True)
 
-    matcher, enrolled = desk.engine.matcher, {}
+    enrolled = {}
     for person in {row.person for row in rows}:
         if found := desk.gallery.people.find(person):
             enrolled[person] = {sample.origin for sample in desk.gallery.people.samples(found.key)}
@@ -106,36 +116,22 @@ with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as de
         np.random.default_rng(0).integers(256, size=(arguments.people, 64), dtype=np.uint8),
     )
     flat.add(codes)
+    strangers = encode_rows(desk.engine.encoder, read_manifest(arguments.data / "validation.csv")[::5], tuple(Trait))
     desk.index().enrolments()
 
-    print("| traits | searches | ranking | with the verdict | faiss | ratio | matched | wrongly | same first hit |")
+    print("| traits | searches | time | faiss | ratio | for a stranger | matched | wrongly | same first hit |")
     for subset in SUBSETS:
-        times, lost, matched, wrong = defaultdict(list), [], 0, 0
-        for item in later:
-            probe = {trait: matcher.scorer.hash(trait, item.embeddings[trait]) for trait in subset}
-            shortlist, ranking = timed(desk.index().shortlist, probe, Policy.ANY)
-            finding, deciding = timed(nearest, matcher, shortlist, probe, Bar(people=arguments.people))
-            times["ranking"].append(ranking)
-            times["whole"].append(ranking + deciding)
-            matched += finding.verdict.person == item.row.person
-            wrong += finding.verdict.person not in (None, item.row.person)
-            if item.row.person not in shortlist:
-                lost.append((item.row.person, probe))
+        results = [search(desk, item, subset) for item in later]
+        unknown = [search(desk, item, subset) for item in strangers]
         # faiss's threads spin after a search, so it is timed apart.
         peer = np.median([timed(flat.search, codes[[number]], 10)[1] for number in range(100)])
-        in_full = first_in_full(desk, [probe for _, probe in lost], subset)
-        missed = sum(person == first for (person, _), first in zip(lost, in_full, strict=True))
-        ranking, whole = np.median(times["ranking"]), np.median(times["whole"])
-        cells = [
-            f"{ranking:.1f} ms",
-            f"{whole:.1f} ms",
-            f"{peer:.1f} ms",
-            f"{whole / peer:.1f}×",
-            f"{matched / len(later):.1%}",
-        ]
-        print(
-            f"| {', '.join(subset)} | {len(later)} |",
-            " | ".join(cells),
-            f"| {wrong} | {1 - missed / len(later):.2%} |",
-            flush=True,
-        )
+        time.sleep(1)
+        lost = [one for one in results if not one.listed]
+        in_full = first_in_full(desk, [one.probe for one in lost], subset)
+        missed = sum(one.person == first for one, first in zip(lost, in_full, strict=True))
+        matched = sum(one.found == one.person for one in results)
+        wrong = sum(one.found is not None for one in results + unknown) - matched
+        ours, for_stranger = (np.median([one.time for one in each]) for each in (results, unknown))
+        cells = [", ".join(subset), len(later), f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.1f}×"]
+        cells += [f"{for_stranger:.1f} ms", f"{matched / len(later):.1%}", wrong, f"{1 - missed / len(later):.2%}"]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)

@@ -18,6 +18,8 @@ from station.traits import Subset, subset_of
 SHORTLIST = 8
 # Whoever agrees less than this share of what the nearest person does cannot be the nearest in full.
 _WITHIN_REACH = 0.6
+# Nor can whoever agrees less than this match. The nearest is compared all the same, for the distance.
+_HOPELESS = 0.24
 # After more changes than this, reading everybody afresh is as quick.
 _MOST_CHANGES = 5000
 
@@ -86,7 +88,7 @@ class Index:
             keys, agreements = self._groups[enrolled].nearest(probe, shares)
             with self._gallery.db.transaction(write=False):
                 for key, agreement in zip(keys.tolist(), agreements, strict=True):
-                    if len(taken) == SHORTLIST or (taken and agreement < _WITHIN_REACH * taken[0]):
+                    if len(taken) == SHORTLIST or (taken and agreement < max(_WITHIN_REACH * taken[0], _HOPELESS)):
                         break
                     person = self._people.by_key(key)
                     if (

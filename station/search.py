@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from station.arrays import Array
+from station.cores import one_blas_thread
 from station.language import tr
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import EYES_MINIMUM, Matcher, parts_of
@@ -53,6 +54,7 @@ class Finding:
         return not self.verdict.matched, 1 if self.verdict.distance is None else self.verdict.distance
 
 
+@one_blas_thread
 def nearest(matcher: Matcher, candidates: Mapping[str, Templates], probe: Probe, bar: Bar) -> Finding:
     """The nearest match, else the nearest miss. Each candidate is compared on the traits shared with the probe."""
     nobody = Finding(

@@ -79,8 +79,6 @@ def main(arguments: list[str] | None = None) -> None:
     """Every failure ends with status 2, because 1 would be read as "no match"."""
     # The libraries' threads otherwise spin while they wait, which is many times slower when the cores are shared.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    # The station gives each core work of its own, which numpy's threads would only hold up.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         sys.exit(station.main(arguments, "station", standalone_mode=False) or 0)
     except click.UsageError as error:

@@ -39,7 +39,7 @@ def least_different(
     parts = slices(people, max(_LEAST_PART, -(-people // cores.COUNT)))
     list((cores.side_by_side if len(parts) > 1 else map)(count, parts))
     # The wanted-th least of some people is no less than that of all, and spares ranking the rest.
-    some = counts[: max(wanted, people // 16)]
+    some = counts[: max(wanted, people // 48)]
     near = np.flatnonzero(counts <= np.partition(some, wanted - 1)[wanted - 1])
     return near[np.argpartition(counts[near], wanted - 1)[:wanted]]
 

@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 
 from station.arrays import Array, slices
+from station.cores import one_blas_thread
 from station.mdhnd.staged import StagedDecoder
 from station.mdhnd.templates import BITS, anchored, bits, signs
 from station.model_files import ModelFiles
@@ -51,6 +52,7 @@ class Scorer:
         hashes = {trait: typical(samples[trait]) for trait in subset}
         return self.anchor(hashes, subset, max(len(samples[trait]) for trait in subset))
 
+    @one_blas_thread
     def anchor(self, hashes: Mapping[Trait, Array], subset: Subset, samples: int = 1) -> Array:
         """Templates from one hash of each trait, or from stacks of them."""
         sizes = {trait: _size(hashes[trait]) for trait in subset}
@@ -63,6 +65,7 @@ class Scorer:
             templates["sizes"][..., _PLACES[trait]] = size
         return templates
 
+    @one_blas_thread
     def scores(self, templates: Array, probes: Sequence[Probe], subset: Subset) -> Scores:
         """The soft distance before decoding, with each eye at the turn that suits the template best."""
         agreement = np.zeros((len(templates), len(probes)), np.float32)
@@ -79,6 +82,7 @@ class Scorer:
                     turns[trait][rows, columns] = sums.argmax(axis=2)
         return Scores((1 - agreement / _reliabilities(templates["positions"].shape[1]).sum()) / 2, turns)
 
+    @one_blas_thread
     def decoded(self, templates: Array, probes: Sequence[Probe], scores: Scores) -> tuple[Array, Array]:
         """The distances with the decoder's credit, and whether it recovered each pair's codeword."""
         recovered = np.zeros(scores.soft.shape, bool)
@@ -115,6 +119,7 @@ def _reliabilities(length: int) -> Array:
     return np.array([-NormalDist().inv_cdf((rank + 0.5) / BITS / 2) for rank in range(length)], np.float32)
 
 
+@one_blas_thread
 def typical(hashes: Sequence[Array]) -> Array:
     """The mean of one trait's hashes, each turned to agree with the sample that agrees best with the rest."""
     stack = np.stack(hashes)

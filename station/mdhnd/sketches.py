@@ -9,14 +9,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from station.arrays import Array
+from station.cores import one_blas_thread
 from station.traits import Subset, Trait
 
 BITS = 1024
 WORDS = BITS // 64
+# The summed size of a sample's own activations.
+_OWN_AGREEMENT = BITS * (2 / np.pi) ** 0.5
 # So many people pass from the scan to the comparison of whole sketches.
-CANDIDATES = 384
-# The words of each trait that the scan reads, by the number of traits compared. One trait alone has less to go on.
-_SCANNED = {1: 12, 2: 6, 3: 4}
+CANDIDATES = 256
+# The words that a scan reads, shared out among the traits. The second scan is for when the first leaves doubt.
+_SCANS = (6, 12)
+# There is no doubt if the nearest person agrees this many times as much as the tenth.
+_STANDING_OUT = 1.8
 # The scan tries the upright eye, and every so many turns from it.
 _TURN_STEP = 3
 
@@ -47,24 +52,31 @@ class Sketches:
             self.count -= 1
             self._keys[place], self._words[..., place] = self._keys[self.count], self._words[..., self.count]
 
+    @one_blas_thread
     def nearest(self, probe: Mapping[Trait, Array], shares: Mapping[Trait, float]) -> tuple[Array, Array]:
-        """The keys of the nearest people and their agreements, best first. `shares` weighs the traits compared."""
+        """The keys of the nearest people and their agreements, up to 1, best first. `shares` weighs the traits."""
         words = {trait: self._words[self._traits.index(trait)] for trait in shares}
-        places = np.arange(self.count) if self.count <= CANDIDATES else self._scanned(words, probe, shares)
+        if self.count <= CANDIDATES:
+            return self._ranked(np.arange(self.count), words, probe, shares)
+        # numba takes half a second to import, which a small gallery is spared.
+        from station.mdhnd.scan import least_different
+
+        turns = [sketch(probe[trait][len(probe[trait]) // 2 % _TURN_STEP :: _TURN_STEP]) for trait in shares]
+        for width in _SCANS:
+            codes = [each[:, : width // len(shares)] for each in turns]
+            places = least_different(list(words.values()), codes, list(shares.values()), self.count, CANDIDATES)
+            keys, agreements = self._ranked(places, words, probe, shares)
+            if agreements[0] > _STANDING_OUT * agreements[9]:
+                break
+        return keys, agreements
+
+    def _ranked(
+        self, places: Array, words: Mapping[Trait, Array], probe: Mapping[Trait, Array], shares: Mapping[Trait, float]
+    ) -> tuple[Array, Array]:
         agreement = np.zeros(len(places), np.float32)
         for trait, share in shares.items():
             bits = np.unpackbits(np.ascontiguousarray(words[trait].take(places, axis=1).T).view(np.uint8), axis=1)
             turns = probe[trait][:, :BITS]
             agreement += share * (turns.sum(axis=1) - 2 * (bits.astype(np.float32) @ turns.T)).max(axis=1)
         order = np.argsort(-agreement)
-        return self._keys[places[order]], agreement[order]
-
-    def _scanned(
-        self, words: Mapping[Trait, Array], probe: Mapping[Trait, Array], shares: Mapping[Trait, float]
-    ) -> Array:
-        # numba takes half a second to import, which a small gallery is spared.
-        from station.mdhnd.scan import least_different
-
-        turns = (probe[trait][len(probe[trait]) // 2 % _TURN_STEP :: _TURN_STEP] for trait in shares)
-        codes = [sketch(each)[:, : _SCANNED[len(shares)]] for each in turns]
-        return least_different(list(words.values()), codes, list(shares.values()), self.count, CANDIDATES)
+        return self._keys[places[order]], agreement[order] / _OWN_AGREEMENT
