@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.encoder import Encoder, network_input
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.hardware import device
 from station.mdhnd.matcher import Matcher
-from station.mdhnd.paper_network import network_input
 from station.model_files import PACKS, ModelFiles
 from station.traits import Trait
 

@@ -5,14 +5,23 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from station.arrays import Image
+import numpy as np
+
+from station.arrays import Array, Image
 from station.capture.images import as_image
+from station.face.align import core
 from station.face.reader import FaceReader, FaceSample
 from station.iris.reader import EyeSample, IrisReader
+from station.iris.texture import texture
 from station.model_files import ModelFiles
 from station.traits import Trait
 
 Sample = FaceSample | EyeSample
+
+
+def network_input(sample: Sample) -> Array:
+    """What the Face-CNN or the Iris-CNN sees of a sample."""
+    return texture(sample.strip).astype(np.float16) if isinstance(sample, EyeSample) else core(sample.crop)
 
 
 class Encoder:

@@ -131,11 +131,12 @@ def test_a_driver_without_a_device_leaves_the_cpu(monkeypatch):
     assert str(hardware.device.__wrapped__()) == "CPU"
 
 
-def test_a_verification_on_the_cpu_does_not_import_torch(gallery, drawn):
+def test_verifying_and_evaluating_on_the_cpu_need_no_torch(gallery, drawn):
     files = {trait.value: str(drawn / "drawn-01" / f"{trait}-4.png") for trait in Trait}
     program = f"""
 import os, sys
 os.environ["PATH"] = ""
+import station.evaluation.pairs, station.evaluation.report, station.study
 from station.desk import Desk
 desk = Desk.open({str(gallery)!r}, passphrase={PASSPHRASE!r})
 print(desk.verify("drawn-01", **{files}).matched, "torch" in sys.modules)

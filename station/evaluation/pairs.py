@@ -10,13 +10,12 @@ from station.arrays import Array, slices
 from station.capture.images import read_image
 from station.capture.manifest import Row
 from station.cores import side_by_side
-from station.encoder import Encoder, Sample
+from station.encoder import Encoder, Sample, network_input
 from station.errors import CaptureError, InputError
 from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
 from station.language import tr
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
-from station.mdhnd.paper_network import network_input
 from station.mdhnd.scoring import Probe, Scorer
 from station.one_frame import split
 from station.progress import Progress, silent

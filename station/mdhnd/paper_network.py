@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,21 +9,13 @@ from torch.nn import functional
 from station import networks
 from station.arrays import Array
 from station.face import face_cnn
-from station.face.align import core
-from station.face.reader import FaceSample
 from station.iris import iris_cnn, texture
-from station.iris.reader import EyeSample
 from station.mdhnd.variants import Fusion
 
 FUSED = 512
 # The tanh's bandwidth rises through these, towards the sign function (equation 1).
 BANDWIDTHS = (1, 2, 4, 8)
 _AT_ONCE = 16
-
-
-def network_input(sample: FaceSample | EyeSample) -> Array:
-    """What the Face-CNN or the Iris-CNN sees of a sample."""
-    return texture.texture(sample.strip).astype(np.float16) if isinstance(sample, EyeSample) else core(sample.crop)
 
 
 class TraitNetworks(nn.Module):

@@ -12,10 +12,10 @@ from station import networks
 from station.arrays import Array
 from station.capture.manifest import Row
 from station.cores import side_by_side
-from station.encoder import Encoder
+from station.encoder import Encoder, network_input
 from station.evaluation.pairs import read_row
 from station.iris.texture import PHASES, STRIDE, TURNS
-from station.mdhnd.paper_network import TraitNetworks, network_input
+from station.mdhnd.paper_network import TraitNetworks
 from station.progress import Progress
 from station.training.lists import members
 from station.traits import Trait
