@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator
 from functools import cached_property
@@ -46,7 +46,7 @@ one_blas_thread = _OneBlasThread()
 
 def side_by_side(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """As `map`. It works only a few items ahead, so memory stays small and stopping is quick."""
-    if COUNT == 1:
+    if COUNT == 1 or (isinstance(items, Sized) and len(items) < 2):
         yield from map(work, items)
         return
     pool, running = ThreadPoolExecutor(COUNT, "cores"), deque[Future[Result]]()

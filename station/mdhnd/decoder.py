@@ -1,4 +1,4 @@
-"""The neural decoders: weighted belief propagation after Nachmani et al..
+"""The neural decoders: weighted belief propagation after Nachmani et al.
 
 Likelihoods are log P(0)/P(1) throughout: a positive value stands for bit 0.
 """

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from station import networks
-from station.arrays import Array
+from station.arrays import Array, slices
 from station.face import face_cnn
 from station.iris import iris_cnn, texture
 from station.mdhnd.variants import Fusion
@@ -42,8 +42,8 @@ class TraitNetworks(nn.Module):
 @torch.no_grad()
 def _in_parts(network: nn.Module, images: Array, size: int) -> Tensor:
     embeddings = torch.empty(len(images), size, device=networks.device())
-    for start in range(0, len(images), _AT_ONCE):
-        embeddings[start : start + _AT_ONCE] = network(networks.tensor(images[start : start + _AT_ONCE])).flatten(1)
+    for part in slices(len(images), _AT_ONCE):
+        embeddings[part] = network(networks.tensor(images[part])).flatten(1)
     return embeddings
 
 

@@ -37,7 +37,7 @@ def least_different(
             _add_least(own, np.ascontiguousarray(turns), width, weight, part.start, counts[part])
 
     parts = slices(people, max(_LEAST_PART, -(-people // cores.COUNT)))
-    list((cores.side_by_side if len(parts) > 1 else map)(count, parts))
+    list(cores.side_by_side(count, parts))
     # The wanted-th least of some people is no less than that of all, and spares ranking the rest.
     some = counts[: max(wanted, people // 48)]
     near = np.flatnonzero(counts <= np.partition(some, wanted - 1)[wanted - 1])

@@ -1,14 +1,14 @@
 """A published ONNX graph in torch, which is its way to CUDA. It knows the layers as YuNet and SFace use them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
-from onnx import ModelProto, numpy_helper
+from onnx import ModelProto, NodeProto, helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
 from station import networks
-from station.runtime.published import attributes
 
 _LAYERS: dict[str, Callable[..., Tensor]] = {
     "Add": torch.add,
@@ -32,12 +32,16 @@ _LAYERS: dict[str, Callable[..., Tensor]] = {
 }
 
 
+def _attributes(node: NodeProto) -> dict[str, Any]:
+    return {item.name: helper.get_attribute_value(item) for item in node.attribute}
+
+
 def interpreted(model: ModelProto) -> Callable[[Tensor], tuple[Tensor, ...]]:
     arrays = {item.name: numpy_helper.to_array(item) for item in model.graph.initializer}
     weights = {
         name: networks.tensor(one.copy()) if one.dtype.kind == "f" else one.tolist() for name, one in arrays.items()
     }
-    steps = [(_LAYERS[node.op_type], list(node.input), attributes(node), node.output[0]) for node in model.graph.node]
+    steps = [(_LAYERS[node.op_type], list(node.input), _attributes(node), node.output[0]) for node in model.graph.node]
     last_use = {name: output for _, inputs, _, output in steps for name in inputs}
     source, outputs = model.graph.input[0].name, [slot.name for slot in model.graph.output]
 

@@ -21,10 +21,6 @@ def published_network(path: Path) -> Network:
     return Network(lambda: _plain(path), function)
 
 
-def attributes(node: NodeProto) -> dict[str, Any]:
-    return {item.name: helper.get_attribute_value(item) for item in node.attribute}
-
-
 def _plain(path: Path) -> onnx.ModelProto:
     """The same computation with weights in floats, one input of any batch and size, and layers that run fast."""
     model = onnx.load(path)
