@@ -56,6 +56,39 @@ def test_deep_colour_images_keep_their_levels(tmp_path, depth, ending):
     np.testing.assert_array_equal(read_image(tmp_path / "깊은.x"), FACE)
 
 
+@pytest.mark.parametrize("kind", ["AVIF", "GIF", "TGA", "PCX"])
+def test_whatever_pillow_reads_is_read(tmp_path, kind):
+    PIL.Image.fromarray(EYE).save(tmp_path / "a", kind)
+    assert np.abs(np.atleast_3d(read_image(tmp_path / "a"))[..., 0] - EYE.astype(int)).mean() < 3
+
+
+def test_a_file_that_pillow_would_hand_to_another_program_is_not_opened(tmp_path):
+    PIL.Image.fromarray(EYE).save(tmp_path / "a.png", "EPS")
+    with pytest.raises(InputError, match="not an image"):
+        read_image(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("white", [1, 255, 1020, 65280])
+def test_float_images_keep_their_levels(tmp_path, white):
+    values = EYE.astype(np.float32) * (white / 255)
+    values[0, :2] = np.nan, np.inf
+    PIL.Image.fromarray(values).save(tmp_path / "a.tif")
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif")[1:], EYE[1:])
+
+
+@pytest.mark.parametrize("picture", [EYE, FACE], ids=["grey", "colour"])
+def test_a_hot_pixel_does_not_darken_a_deep_image(tmp_path, picture):
+    values = picture.astype(np.uint16) << 2
+    values[0, 0] = 65535
+    cv2.imwrite(tmp_path / "a.png", values[..., ::-1] if values.ndim == 3 else values)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png")[1:], picture[1:])
+
+
+def test_a_photograph_sold_as_64_megapixels_is_read(tmp_path):
+    PIL.Image.new("L", (9248, 6944)).save(tmp_path / "a.jpg")
+    assert read_image(tmp_path / "a.jpg").shape == (6944, 9248)
+
+
 def test_heic_is_read_with_its_extra_and_names_it_without(tmp_path, monkeypatch):
     exif = PIL.Image.Exif()
     exif[0x0112] = 6
@@ -92,7 +125,7 @@ def test_any_lossless_image_comes_back_upright(tmp_path, pixels, kind, orientati
 
 
 @SEEDED
-@given(kind=st.sampled_from(["PNG", "JPEG", "TIFF", "WEBP", "BMP", "JPEG2000", "PPM"]), draws=st.data())
+@given(kind=st.sampled_from(["PNG", "JPEG", "TIFF", "WEBP", "BMP", "JPEG2000", "PPM", "GIF", "AVIF"]), draws=st.data())
 def test_any_damaged_image_gives_pixels_or_a_refusal(tmp_path, kind, draws):
     PIL.Image.fromarray(FACE[::8, ::8]).save(saved := io.BytesIO(), kind)
     data = bytearray(saved.getvalue())
@@ -112,7 +145,7 @@ def test_bad_image_files_are_refused_with_their_cause(tmp_path):
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "whole.jpg").read_bytes()[:3000])
     (tmp_path / "empty.png").touch()
     PIL.Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
-    causes = {"cut.jpg": "cut short", "empty.png": "not an image", "huge.png": "64 megapixels", "gone": "No such file"}
+    causes = {"cut.jpg": "cut short", "empty.png": "not an image", "huge.png": "70 megapixels", "gone": "No such file"}
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             read_image(tmp_path / name)

@@ -1,8 +1,9 @@
 """Image files to upright 8-bit pixels."""
 
 import io
-import struct
+import math
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,12 @@ from station.arrays import Image
 from station.errors import InputError
 from station.language import tr
 
-MAX_PIXELS = 64_000_000
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "JPEG2000", "PPM")
-# By these a folder's images are told from its other files. A file that is named is read whatever its ending.
-SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".jp2", ".pgm", ".ppm", ".heic", ".heif")
+# What cameras sell as 64 megapixels is a little more.
+MAX_PIXELS = 70_000_000
+# Pillow starts other programs for these, or knows them only by their header.
+_NEVER_OPENED = ("EPS", "WMF", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "HEIF")
+# So large a share of the pixels may be hot, and is not allowed to set an image's range.
+_HOT_SHARE = 0.001
 _HEIC_STARTS = (b"ftypheic", b"ftypheix", b"ftypmif1", b"ftyphevc", b"ftypmsf1")
 
 # Pillow warns of odd metadata and of large images, which have a limit of their own here.
@@ -58,21 +61,46 @@ def read_image(path: Path) -> Image:
     except PIL.Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except PIL.UnidentifiedImageError as error:
-        raise InputError(
-            tr("{path} is not an image. Give a JPEG, PNG, BMP, TIFF, WebP, JPEG 2000 or HEIC file.", path=path)
-        ) from error
-    except (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error) as error:
+        raise InputError(tr("{path} is not an image. Give a file such as a JPEG or a PNG.", path=path)) from error
+    except InputError:
+        raise
+    except Exception as error:  # Each of Pillow's decoders has errors of its own for a damaged file.
         cause = getattr(error, "strerror", None) or tr("the file is damaged or cut short")
         raise InputError(
             tr("Cannot read {path}: {cause}. Check the file and its path.", path=path, cause=cause)
         ) from error
 
 
+@cache
+def suffixes() -> tuple[str, ...]:
+    """The usual endings of the files that can be read. A file is read whatever its ending."""
+    known = PIL.Image.registered_extensions()
+    return (*sorted(suffix for suffix, kind in known.items() if kind in _formats()), ".heic", ".heif")
+
+
+def is_image(path: Path) -> bool:
+    """By its ending or its first bytes. It may still be damaged."""
+    try:
+        if path.suffix.lower() not in suffixes():
+            _opened(path).close()
+    except (InputError, PIL.Image.DecompressionBombError):
+        return True
+    except Exception:
+        return False
+    return True
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    PIL.Image.init()
+    return tuple(kind for kind in PIL.Image.ID if kind not in _NEVER_OPENED)
+
+
 def _opened(path: Path) -> ImageFile.ImageFile:
     with path.open("rb") as file:
         heic = file.read(12)[4:] in _HEIC_STARTS
     if not heic:
-        return PIL.Image.open(path, formats=FORMATS)
+        return PIL.Image.open(path, formats=_formats())
     try:
         from pillow_heif import register_heif_opener
     except ImportError:
@@ -98,14 +126,20 @@ def _deep_colour(path: Path) -> Image:
 
 
 def _eight_bits(values: Image) -> Image:
-    """Cameras put 10 or 12 bits in 16-bit files, so the range comes from the values."""
-    whole = values if values.dtype.kind == "u" else values.clip(0).astype(np.uint32)
-    return (whole >> max(0, int(whole.max()).bit_length() - 8)).astype(np.uint8)
+    """Cameras put 10 or 12 bits in 16-bit files, and floats run to 1 or further, so the range comes from the values."""
+    fractional = values.dtype.kind == "f"
+    values = np.nan_to_num(values, posinf=0).clip(0) if fractional else values.clip(0)
+    top = np.quantile(values, 1 - _HOT_SHARE, method="lower").item()
+    if fractional and 0 < top <= 2:
+        levels = (values * (255 / 2 ** math.ceil(math.log2(top)))).round()
+    else:
+        levels = values // 2 ** max(0, int(top).bit_length() - 8)
+    return levels.clip(0, 255).astype(np.uint8)
 
 
 def images_in(folder: Path) -> list[Path]:
     """Also those of its subfolders, in order of name, without hidden files."""
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES and path.is_file())
+    found = (path for path in folder.rglob("*") if path.suffix.lower() in suffixes() and path.is_file())
     return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from station.arrays import Image
-from station.capture.images import SUFFIXES
+from station.capture.images import suffixes
 from station.desk import Desk
 from station.gui.taken import Taken
 from station.language import tr
@@ -20,7 +20,7 @@ Arrivals = Sequence[Path | Image]
 
 
 def choose_images(parent: QWidget, title: str, several: bool) -> list[Path]:
-    kinds = tr("Images ({endings});;All files (*)", endings=" ".join(f"*{suffix}" for suffix in SUFFIXES))
+    kinds = tr("Images ({endings});;All files (*)", endings=" ".join(f"*{suffix}" for suffix in suffixes()))
     if several:
         return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, filter=kinds)[0]]
     return [path] if (path := choose_file(parent, title, kinds)) else []
