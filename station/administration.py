@@ -4,17 +4,19 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
+from station import model_files, pinning
+from station.arguments import as_count, as_path, one_of
 from station.engine import Engines
 from station.errors import InputError
 from station.files import private_file, write_csv
-from station.gallery import attempts, backup, store
+from station.gallery import attempts, backup
 from station.gallery.attempts import STATION, AttemptFilter
 from station.gallery.keyring import Account, Keyring, Role, Slot, key_file
-from station.gallery.records import Window, clean_account, clean_reason
+from station.gallery.records import Window, check_consent_text, check_visible, clean_account, clean_reason
 from station.gallery.settings import Settings
 from station.gallery.store import Gallery
 from station.language import tr
@@ -35,17 +37,41 @@ class Administration:
     def change(self, **changes: Any) -> Settings:
         """Change settings, all or none. A face pack must load before the gallery takes it."""
         self._gallery.require_administrator()
+        if unknown := changes.keys() - {setting.name for setting in fields(Settings)}:
+            raise InputError(tr("There is no setting {name!r}. Check its spelling.", name=min(unknown)))
         if (pack := replace(self._gallery.settings, **changes).pack) != self._gallery.settings.pack:
-            self._engines[pack].load()
+            self._load(pack)
         with self._acting() as gallery:
             old = gallery.settings
             new = replace(old, **changes)
+            if new.consent_text != old.consent_text:
+                check_consent_text(new.consent_text)
             new.write(gallery.db)
             for name, value in asdict(new).items():
                 if value != getattr(old, name):
                     shown = new.consent_version if name == "consent_text" else value
                     gallery.record("change setting", detail=f"{name} = {shown}")
+            if new.pack != old.pack:
+                pinning.adopt(gallery, self._engines[new.pack])
+            if new.strictness != old.strictness:
+                with gallery.changing_keyring() as keyring:
+                    keyring.settings = new.strictness
         return new
+
+    def use_models(self, pack: str | None = None, folder: Path | str | None = None) -> None:
+        """Make this desk's weights and calibration the gallery's, with a pack that is fetched or in `folder`."""
+        self._gallery.require_administrator()
+        model_files.check_pack(pack := self._gallery.settings.pack if pack is None else pack)
+        if folder is not None:
+            model_files.install(pack, folder)
+        self._load(pack)
+        with self._acting() as gallery:
+            self.change(pack=pack)
+            pinning.adopt(gallery, self._engines[pack])
+
+    def _load(self, pack: str) -> None:
+        self._engines.files.fetch(pack, self._progress)
+        self._engines[pack].load()
 
     def erase(self, *person_ids: str) -> None:
         self._gallery.require_administrator()
@@ -83,12 +109,14 @@ class Administration:
                 "attempts": gallery.attempts.listed(AttemptFilter(person=person.key), Window("at")),
                 "audit": gallery.audit.listed(Window("entry"), person.key),
             }
-            with private_file(target) as file, zipfile.ZipFile(file, "w") as archive:
-                archive.writestr("person.json", json.dumps(record, indent=2, ensure_ascii=False))
-                for number, sample in enumerate(gallery.people.samples(person.key), 1):
-                    archive.writestr(f"{sample.trait}-{number}.png", sample.crop)
-                for subset, template in gallery.people.templates(person.key, person.model).items():
-                    archive.writestr(f"templates/{'-'.join(subset) or 'sketch'}.bin", template)
+            samples, templates = gallery.people.samples(person.key), gallery.people.templates(person.key, person.model)
+        # After the commit, so that no export is without its audit entry.
+        with private_file(target) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr("person.json", json.dumps(record, indent=2, ensure_ascii=False))
+            for number, sample in enumerate(samples, 1):
+                archive.writestr(f"{sample.trait}-{number}.png", sample.crop)
+            for subset, template in templates.items():
+                archive.writestr(f"templates/{'-'.join(subset) or 'sketch'}.bin", template)
 
     def export_attempts(self, path: Path | str, wanted: AttemptFilter | None = None) -> int:
         target = self.allow_export(path, "attempts")
@@ -98,8 +126,10 @@ class Administration:
 
     def allow_export(self, path: Path | str, what: str, person: int | None = None) -> Path:
         """Log an export, and make sure that it will not replace a gallery, a backup or a key file."""
-        path = store.located(path)
-        if path.suffix == ".keys" or key_file(path).exists():
+        path = as_path(path)
+        if path.is_dir():
+            raise InputError(tr("{path} is a folder. Name a file in it.", path=path))
+        if ".keys" in path.suffixes or key_file(path).exists():
             raise InputError(tr("{path} belongs to a gallery. Choose another file.", path=path))
         with self._acting() as gallery:
             gallery.record(f"export {what}", person)
@@ -110,7 +140,8 @@ class Administration:
         return list(self._gallery.keyring.slots)
 
     def add_account(self, name: str, passphrase: str, role: Role | str = Role.OPERATOR) -> None:
-        account = Account(clean_account(name), Role(role))
+        account = Account(clean_account(name), one_of(role, Role))
+        check_visible(account.name)
         with self._acting() as gallery, gallery.changing_keyring() as keyring:
             if keyring.named(account.name):
                 raise InputError(tr("The account {name!r} exists already. Choose another name.", name=account.name))
@@ -131,7 +162,7 @@ class Administration:
 
     def _other(self, keyring: Keyring, name: str) -> Account:
         """As nobody can remove themselves, there is always an administrator."""
-        if not (account := keyring.named(name)):
+        if not (account := keyring.named(clean_account(name))):
             raise InputError(tr("There is no account {name!r}. Check the list of accounts.", name=name))
         if account == self._gallery.account:
             raise InputError(tr("This is your own account. Ask another administrator, or change your passphrase."))
@@ -139,7 +170,8 @@ class Administration:
 
     def audit(self, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
         self._gallery.require_administrator()
-        return self._gallery.audit.listed(Window("entry", True, offset, limit))
+        window = Window("entry", True, as_count(offset, tr("The offset")), as_count(limit, tr("The limit")))
+        return self._gallery.audit.listed(window)
 
     def check_audit(self) -> int:
         """The number of entries, if none was edited or cut off."""
@@ -147,7 +179,7 @@ class Administration:
         return self._gallery.audit.check(self._gallery.session.secrets.audit)
 
     def back_up(self, path: Path | str) -> int:
-        return backup.back_up(self._gallery, store.located(path))
+        return backup.back_up(self._gallery, as_path(path))
 
     def restore(self, path: Path | str) -> backup.Restored:
-        return backup.restore_into(self._gallery, store.located(path), self._progress)
+        return backup.restore_into(self._gallery, as_path(path), self._progress)

@@ -4,25 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from station import clock
+from station import pinning
 from station.administration import Administration
+from station.arguments import as_count, of_type, one_of
 from station.cores import side_by_side
 from station.engine import Engine, Engines
-from station.errors import ConsentError, InputError
-from station.gallery import store
+from station.errors import EnrolmentError, InputError
+from station.gallery import consents, store
 from station.gallery.attempts import AttemptFilter
 from station.gallery.keyring import Account, Slot, check_passphrase
 from station.gallery.records import Consent, Person, Window, check_room, clean_id, clean_name, clean_reason
-from station.gallery.settings import CONSENT_DAYS, Settings
+from station.gallery.settings import Settings
 from station.gallery.store import Gallery, Session
 from station.language import tr
+from station.model_files import check_pack
 from station.progress import Progress, silent
-from station.traits import Trait
+from station.traits import Trait, in_words
 from station.verdict import FILES, MATCH, NO_MATCH, Verdict
 from station.visit import Visit
 
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from station.classic.opinion import Opinion
     from station.encoder import Sample
     from station.engine import Source
-    from station.enrolment import Addition
+    from station.enrolment import Enrolment
     from station.index import Index
 
 Models = Path | str | Engines | None
@@ -73,14 +75,16 @@ class Desk:
     ) -> Self:
         """A new gallery and its first administrator. Only this desk has the `recovery_key`.
 
-        Without `pack` it takes `opencv` if that can be had within a few seconds.
+        Without `pack` it takes `opencv` if that is at hand, or the hub answers within a few seconds.
         """
         path, engines = store.located(gallery), _engines(models)
         store.require_none(path)
         check_passphrase(passphrase)
-        settings = Settings(pack or engines.files.default_pack())
-        engines.files.fetch(settings.pack)
-        session, recovery_key = store.create(path, account, passphrase, settings)
+        files, pack = engines.files, engines.files.default_pack(progress) if pack is None else pack
+        check_pack(pack)
+        files.fetch(pack, progress)
+        pin = pinning.pin_of(files, pack, files.fingerprint(pack))
+        session, recovery_key = store.create(path, account, passphrase, Settings(pack), pin)
         desk = cls(session, engines, progress)
         desk.recovery_key = recovery_key
         return desk
@@ -109,9 +113,10 @@ class Desk:
         return self.engines[self.settings.pack]
 
     def index(self) -> Index:
+        """The way to every decision and every template, so it is closed to models that the gallery does not pin."""
         from station.index import Index
 
-        engine = self.engine
+        pinning.require(self.gallery, engine := self.engine)
         if self._index is None or self._index.engine is not engine:
             self._index = Index(self.gallery, engine)
         return self._index
@@ -128,9 +133,11 @@ class Desk:
             keyring.slots[account] = slot
         gallery.session = replace(gallery.session, slot=slot)
 
-    def people(self, search: str = "", expired: bool = False, window: Window | None = None) -> list[Person]:
+    def people(
+        self, search: str = "", expired: bool = False, window: Window | None = None, needing_samples: bool = False
+    ) -> list[Person]:
         _ = self.account
-        return self.gallery.people.listed(search, expired, window)
+        return self.gallery.people.listed(search, expired, window, needing_samples)
 
     def person(self, person_id: str) -> Person:
         _ = self.account
@@ -139,7 +146,9 @@ class Desk:
     def attempts(self, limit: int = 100, wanted: AttemptFilter | None = None) -> list[dict[str, Any]]:
         """The latest first."""
         _ = self.account
-        return self.gallery.attempts.listed(wanted or AttemptFilter(), Window("at", True, limit=limit))
+        return self.gallery.attempts.listed(
+            wanted or AttemptFilter(), Window("at", True, limit=as_count(limit, tr("The limit")))
+        )
 
     def rename(self, person_id: str, name: str) -> Person:
         with self.gallery.db.transaction():
@@ -158,33 +167,21 @@ class Desk:
         if self._index:
             self._index.drop_erased()
 
-    def take_consent(self, until: date | None = None) -> Consent:
-        """Consent to the gallery's text, given now. Take it before the samples, and pass it to `enroll`."""
-        settings, today = self.settings, clock.today()
-        until = until or today + timedelta(settings.consent_days)
-        if not 0 <= (until - today).days <= CONSENT_DAYS[1]:
-            raise InputError(tr("Consent must end between today and ten years from now. Give another date."))
-        return Consent(settings.consent_version, clock.stamp(), self.account.name, until.isoformat())
+    def take_consent(self, until: date | None = None, version: str | None = None) -> Consent:
+        """Consent given now. Take it before the samples, and pass it to `enroll`.
+
+        `version` is that of the text that was shown, if it may not be the gallery's present one.
+        """
+        return consents.taken(self.gallery, until, version)
 
     def renew_consent(self, person_id: str, consent: Consent | bool) -> Person:
         with self.gallery.db.transaction():
-            self._set_consent(self.person(person_id).key, self._consent(consent))
+            self.gallery.set_consent(self.person(person_id), consents.checked(self.gallery, consent))
             return self.person(person_id)
-
-    def _consent(self, consent: Consent | bool) -> Consent:
-        if consent is True:
-            return self.take_consent()
-        if not isinstance(consent, Consent):
-            raise ConsentError(tr("This needs the person's consent. Ask for it, and confirm it (--consent)."))
-        return consent
-
-    def _set_consent(self, person_key: int, consent: Consent) -> None:
-        self.gallery.people.set_consent(person_key, consent)
-        self.gallery.record("consent", person_key, f"text {consent.version} at {consent.at}, until {consent.until}")
 
     def capture(self, trait: Trait | str, source: Source) -> Sample:
         """A sample that passes the quality gate. Raises CaptureError, with the remedy, for any other."""
-        return self.engine.capture(Trait(trait), source)
+        return self.engine.capture(one_of(trait, Trait), source)
 
     def split(self, frame: Path | str | Image) -> dict[str, Image]:
         """The images that one high-resolution frame holds, as arguments for `verify` or `identify`."""
@@ -199,52 +196,66 @@ class Desk:
         face: Sequence[Source] = (),
         left: Sequence[Source] = (),
         right: Sequence[Source] = (),
+        frames: Sequence[Path | str | Image] = (),
         exceptions: Mapping[Trait, str] | None = None,
-        allow_duplicate: bool = False,
+        allow_duplicate: str | None = None,
+        vouch: str | None = None,
     ) -> Person:
-        """Enroll a person, or add samples to one whom they match. A refusal stores nothing."""
-        person_id, name, consent = clean_id(person_id), clean_name(name), self._consent(consent)
-        reasons = {Trait(trait): clean_reason(reason) for trait, reason in (exceptions or {}).items()}
-        samples = self._captured(dict(zip(Trait, (face, left, right), strict=True)))
-        people = self.gallery.people
+        """Enroll a person, or add samples to one whom they match. A refusal stores no sample.
+
+        `allow_duplicate` is an administrator's reason for enrolling a look-alike, and `vouch` that for giving new
+        samples to a person whose stored ones cannot be used.
+        """
+        person_id, name, consent = clean_id(person_id), clean_name(name), consents.checked(self.gallery, consent)
+        samples = self._captured(dict(zip(Trait, (face, left, right), strict=True)), frames)
         while True:
-            addition = self.check_enrolment(person_id, samples, allow_duplicate)
+            enrolment = self.check_enrolment(person_id, samples, exceptions, allow_duplicate, vouch)
+            # A frame offers every trait.
+            if frames and (missing := enrolment.unoffered):
+                raise EnrolmentError(
+                    tr(
+                        "No frame shows a usable {traits}. Take another, or record why that cannot be done (--cannot).",
+                        traits=in_words(missing, "or"),
+                    )
+                )
             with self.gallery.db.transaction():
-                # The checks hold no lock, and are run again if another program got there first.
-                if people.find(person_id) != addition.person:
-                    continue
-                key = addition.person.key if addition.person else people.create(person_id, consent)
-                if addition.samples:
-                    people.add_samples(key, addition.samples)
-                    people.set_templates(key, addition.model, addition.templates)
-                    self._set_consent(key, consent)
-                    self.gallery.record("enroll", key, f"{len(addition.samples)} samples")
-                if name and not addition.person:
-                    people.set_name(key, name)
-                person = self.rename(person_id, name) if name else people.get(person_id)
-                lacking = {
-                    trait: why for trait, why in (person.exceptions | reasons).items() if trait not in person.traits
-                }
-                if lacking != person.exceptions:
-                    people.set_exceptions(key, lacking)
-                    self.gallery.record("record exceptions", key, ", ".join(lacking) or "none")
-                return people.get(person_id)
+                if enrolment.still_holds():
+                    person = enrolment.save(name, consent)
+                    return self.rename(person_id, name) if name else person
 
     def check_enrolment(
-        self, person_id: str, samples: Mapping[Trait, Sequence[Sample]], allow_duplicate: bool = False
-    ) -> Addition:
-        """Run the checks of `enroll`, and store nothing."""
-        from station import enrolment
+        self,
+        person_id: str,
+        samples: Mapping[Trait, Sequence[Sample]],
+        exceptions: Mapping[Trait, str] | None = None,
+        allow_duplicate: str | None = None,
+        vouch: str | None = None,
+    ) -> Enrolment:
+        """Run the checks of `enroll`, and store no sample."""
+        from station.enrolment import Enrolment, Request
 
-        index, person_id = self.index(), clean_id(person_id)
-        if not allow_duplicate and not self.gallery.people.find(person_id):
-            index.refresh(self.progress)
+        given = of_type(exceptions, Mapping | None, tr("The exceptions")) or {}
+        reasons = {one_of(trait, Trait): clean_reason(reason) for trait, reason in given.items()}
+        overrides, index = (self.overriding(allow_duplicate), self.overriding(vouch)), self.index()
         current = {trait: [index.engine.capture(trait, one) for one in each] for trait, each in samples.items()}
-        return enrolment.prepare(self.gallery, index, person_id, current, allow_duplicate)
+        return Enrolment(self.gallery, index, self.progress, Request(clean_id(person_id), current, reasons, *overrides))
 
-    def _captured(self, sources: Mapping[Trait, Sequence[Source]]) -> dict[Trait, list[Sample]]:
-        if not all(isinstance(each, list | tuple) for each in sources.values()):
+    def overriding(self, reason: str | None) -> str:
+        """The reason for setting a check aside, which only an administrator may do; empty if none is given."""
+        if reason is None or reason is False:  # type: ignore[comparison-overlap]
+            return ""
+        self.gallery.require_administrator()
+        if not isinstance(reason, str):
+            raise InputError(tr("Setting a check aside takes a reason. Give it as text."))
+        return clean_reason(reason)
+
+    def _captured(
+        self, given: Mapping[Trait, Sequence[Source]], frames: Sequence[Path | str | Image]
+    ) -> dict[Trait, list[Sample]]:
+        if not all(isinstance(each, list | tuple) for each in (*given.values(), frames)):
             raise InputError(tr("Give the images of each trait as a list."))
+        parts = [self.engine.split(frame) for frame in frames]
+        sources = {trait: [*each, *(part[trait] for part in parts if trait in part)] for trait, each in given.items()}
         if not any(sources.values()):
             raise InputError(
                 tr("There is nothing to enroll. Give an image of the face, the left eye or the right eye.")
@@ -276,10 +287,12 @@ class Desk:
     def second_opinion(self, person_id: str, samples: Mapping[Trait, Sample]) -> Opinion:
         """What the classic scheme makes of a visit's samples. It is logged, and decides nothing."""
         from station.classic.opinion import SecondOpinion
-        from station.stored import from_stored
+        from station.stored import embed_stored, from_stored
 
         person = self.person(person_id)
         stored = self.gallery.people.samples(person.key)
+        if person.unusable:
+            stored = list(embed_stored(self.engine.encoder, stored))
         references = {trait: [from_stored(one) for one in stored if one.trait is trait] for trait in person.traits}
         opinion = SecondOpinion(self.engines.files).compare(references, samples)
         self.gallery.record("second opinion", person.key, MATCH if opinion.agrees_match else NO_MATCH)

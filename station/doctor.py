@@ -79,7 +79,7 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
     with open_desk() as desk:
         gallery = desk.gallery
         gallery.db.check()
-        desk.engine.load()
+        desk.index().engine.load()
         for path in (gallery.path, key_file(gallery.path)):
             if sys.platform != "win32" and path.stat().st_mode & 0o077:
                 raise GalleryError(f"Other users have access to {path}. Run: chmod 600 {path}")
@@ -88,4 +88,6 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
             found.append(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
         if expired := gallery.people.count(expired=True):
             found.append(f"Consent has expired for {expired:,}; see `station list --expired`.")
-        return NOTE if expired else OK, " ".join(found)
+        if needing := gallery.people.count(needing_samples=True):
+            found.append(f"New samples are needed for {needing:,}; see `station list --needing-samples`.")
+        return NOTE if expired or needing else OK, " ".join(found)

@@ -1,112 +1,219 @@
-"""The checks that keep one record to one person, and one person to one record."""
+"""One enrolment: the checks that keep one record to one person and one person to one record, and then the writing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-
+from station import pinning, sameness
 from station.arrays import Array
 from station.encoder import Sample
-from station.errors import DuplicateError, EnrolmentError
-from station.gallery.records import Person, StoredSample, check_room
+from station.errors import ConsentError, DuplicateError, EnrolmentError, UnusableRecordError, WaitError
+from station.gallery.records import NOT_OFFERED, Consent, Person, StoredSample, cautions, check_room, check_visible
 from station.gallery.store import Gallery
-from station.index import Index
+from station.index import Index, left_out
 from station.language import tr
-from station.mdhnd.matcher import EYES_MINIMUM, Matcher
 from station.policy import Policy
-from station.search import Bar, Templates, nearest, pair_distances, same_eye
-from station.stored import Embeddings, by_trait, embed_stored, hashes_of, make_templates, to_stored
-from station.traits import Trait, eyes_of, other_eye, subset_of
+from station.progress import Progress
+from station.search import Bar, Templates
+from station.stored import Embeddings, by_trait, embed_stored, to_stored
+from station.traits import Subset, Trait, in_words, key, subset_of, swapped
+from station.verdict import REFUSED, Verdict
+
+Embedded = dict[StoredSample, Array]
 
 
 @dataclass(frozen=True)
-class Addition:
-    """Checked samples that are not stored yet, and the templates that go with the record as `person` had it."""
+class Request:
+    """`exceptions` says why traits are missing. `allow_duplicate` and `vouch` are an administrator's reasons."""
 
-    person: Person | None
-    samples: list[StoredSample]
-    model: str
-    templates: Templates
-
-
-def prepare(
-    gallery: Gallery, index: Index, person_id: str, samples: Mapping[Trait, Sequence[Sample]], allow_duplicate: bool
-) -> Addition:
-    """Raises EnrolmentError unless the stored and the new samples are all one person's, and nobody else's."""
-    matcher = index.engine.matcher
-    with gallery.db.transaction(write=False):
-        person = gallery.people.find(person_id)
-        stored = gallery.people.samples(person.key) if person else []
-    unique = {(trait, sample.origin): sample for trait, each in samples.items() for sample in each}
-    offered = {to_stored(trait, sample): sample.embedding for (trait, _), sample in unique.items()}
-    known = {(sample.trait, sample.origin) for sample in stored}
-    new = {sample: one for sample, one in offered.items() if (sample.trait, sample.origin) not in known}
-    if not new:
-        return Addition(person, [], matcher.digest, {})
-    held = embed_stored(index.engine.encoder, stored)
-    union = by_trait(held | new)
-    check_room(union)
-    if held:
-        _check_same_person(matcher, by_trait(held), by_trait(offered), gallery.settings.policy)
-    _check_consistent(matcher, by_trait(held), by_trait(offered))
-    if not person and not allow_duplicate:
-        _check_not_enrolled(index, union)
-    return Addition(person, list(new), matcher.digest, make_templates(matcher, union))
+    person_id: str
+    samples: Mapping[Trait, Sequence[Sample]]
+    exceptions: Mapping[Trait, str] = field(default_factory=dict)
+    allow_duplicate: str = ""
+    vouch: str = ""
 
 
-def _check_consistent(matcher: Matcher, stored: Embeddings, new: Embeddings) -> None:
-    for trait in subset_of(new.keys() - stored.keys()):
-        limit = matcher.calibration.face_minimum if trait is Trait.FACE else EYES_MINIMUM
-        if apart := _standing_apart(pair_distances(matcher, trait, new[trait], new[trait]) <= limit):
-            raise EnrolmentError(
+class Enrolment:
+    """Making one runs the checks, without the lock. Samples for an existing record are an attempt, and are logged.
+
+    `person` is the record as it was then, if there was one.
+    """
+
+    def __init__(self, gallery: Gallery, index: Index, progress: Progress, request: Request) -> None:
+        self._gallery, self._people, self._index, self._request = gallery, gallery.people, index, request
+        self._matcher = index.engine.matcher
+        self._new: Embedded = {}
+        self._superseded: list[StoredSample] = []
+        self._templates: Templates = {}
+        self._unusable: dict[Trait, int] = {}
+        self._look_alikes: list[str] = []
+        self._searched_at: tuple[int, int] | None = None
+        if known := self._people.find(request.person_id):
+            index.templates(known.key)
+        else:
+            check_visible(request.person_id)
+        with gallery.db.transaction(write=False):
+            self.person = self._people.find(request.person_id)
+            stored = self._people.samples(self.person.key) if self.person else []
+        self._check(stored)
+        if self._new:
+            index.refresh(progress)
+            self._search_for_duplicates()
+
+    @property
+    def unoffered(self) -> Subset:
+        """The traits that have neither a sample nor an exception, and will be recorded as not offered."""
+        held = {*self.person.traits, *self.person.exceptions} if self.person else set()
+        return subset_of(set(Trait) - held - {sample.trait for sample in self._new} - self._request.exceptions.keys())
+
+    @property
+    def cautions(self) -> list[str]:
+        """Those that the record will have."""
+        if self.person and not self._new:
+            return self.person.cautions
+        traits = {*(self.person.traits if self.person else ()), *(sample.trait for sample in self._new)}
+        return cautions(subset_of(traits), self._unusable, self._index.engine.pack)
+
+    def _check(self, stored: list[StoredSample]) -> None:
+        samples = {trait: each for trait, each in self._request.samples.items() if each}
+        origins = {(sample.trait, sample.origin) for sample in stored}
+        nothing_new = all((trait, one.origin) in origins for trait, each in samples.items() for one in each)
+        if nothing_new and not (self.person and self.person.unusable):
+            return
+        sameness.check_consistent(self._matcher, _embeddings(samples))
+        held = embed_stored(self._index.engine.encoder, stored)
+        if sameness.wrong_way_round(self._matcher, by_trait(held), _embeddings(samples)):
+            samples = swapped(samples)
+        origins, held_traits = {(sample.trait, sample.origin) for sample in held}, by_trait(held).keys()
+        unique = {(trait, sample.origin): sample for trait, each in samples.items() for sample in each}
+        self._new = {
+            replace(to_stored(trait, sample), added=trait in held_traits): sample.embedding
+            for (trait, origin), sample in unique.items()
+            if (trait, origin) not in origins
+        }
+        if not self._new:
+            return
+        union, new = by_trait(held | self._new), by_trait(self._new)
+        check_room(union)
+        if self.person:
+            self._attempt(self.person, _first_enrolled(held), {**_embeddings(samples), **new})
+        sameness.check_two_eyes(self._matcher, union)
+        self._superseded = [one for one in stored if one.trait in new and (one.trait, one.origin) not in origins]
+        self._unusable = {trait: count for trait, count in left_out(stored, held).items() if trait not in new}
+        self._templates = self._index.templates_from(union)
+
+    def _attempt(self, person: Person, record: Embeddings, offered: Embeddings) -> None:
+        settings, vouched = self._gallery.settings, bool(self._request.vouch)
+        shared = subset_of(offered.keys() & record.keys())
+        lost = set(person.traits) - record.keys()
+        if not vouched and (lost & offered.keys() or not record):
+            raise UnusableRecordError(
                 tr(
-                    "The {trait} samples do not all show one {trait}. Take again or leave out number {numbers}.",
-                    trait=trait.label,
-                    numbers=", ".join(str(place + 1) for place in apart),
+                    "The stored samples of the {traits} cannot be used, so nothing shows that these are the same "
+                    "person's. An administrator must vouch for that (--vouch).",
+                    traits=in_words(lost),
                 )
             )
-    if same_eye(matcher, *([*stored.get(eye, ()), *new.get(eye, ())] for eye in eyes_of(Trait))):
-        raise EnrolmentError(tr("The same eye is given as both left and right. Take each eye again."))
+        if not record:
+            return
+        # A new trait is a new way in, so it takes all that a visit takes. More of a known trait takes only a match.
+        rule = settings.policy if offered.keys() - record.keys() else Policy.ANY
+        if lacking := rule.lacking(subset_of(record) if vouched else person.traits, shared):
+            raise EnrolmentError(
+                tr("This id is enrolled already. To add samples to it, include the person's {traits}.", traits=lacking)
+            )
+        verdict = sameness.against_record(self._matcher, record, offered, Bar(settings.fmr), vouched)
+        # Only what would pass a visit ends a run of failures, or a photograph would.
+        self._record(person, verdict, forgiving=not settings.policy.lacking(person.traits, shared))
+        if not verdict.matched:
+            raise EnrolmentError(
+                tr("The samples do not match the person enrolled under this id. Check the id, or use a new one.")
+            )
 
+    def _record(self, person: Person, verdict: Verdict, forgiving: bool) -> None:
+        """Under the write lock, so that parallel tries gain nothing."""
+        gallery, attempts = self._gallery, self._gallery.attempts
+        with gallery.db.transaction():
+            if not self._people.by_key(person.key):
+                raise EnrolmentError(tr("This person has just been erased."))
+            if hindrance := attempts.hindrance(person.key):
+                gallery.log_attempt("enroll", person, REFUSED, {"traits": key(verdict.traits), "reason": hindrance})
+            else:
+                gallery.log_attempt("enroll", person, verdict.decision, verdict.as_attempt() | {"tries": 1})
+                if not verdict.matched:
+                    attempts.count_failure(person.key)
+                elif forgiving:
+                    attempts.forgive(person.key)
+        if hindrance:
+            raise WaitError(hindrance)
 
-def _check_same_person(matcher: Matcher, stored: Embeddings, new: Embeddings, policy: Policy) -> None:
-    # A new trait is a new way in, so it takes all that a visit takes. More samples of a known trait take only a match.
-    rule = policy if new.keys() - stored.keys() else Policy.ANY
-    if lacking := rule.lacking(subset_of(stored), subset_of(new)):
-        raise EnrolmentError(
-            tr("This id is enrolled already. To add samples to it, include the person's {traits}.", traits=lacking)
-        )
-    record, hashes = {"": make_templates(matcher, stored)}, hashes_of(matcher, new)
-    shared = new.keys() & stored.keys()
-    for index in range(max(len(hashes[trait]) for trait in shared)):
-        visit = {trait: hashes[trait][index % len(hashes[trait])] for trait in shared}
-        # One good eye would carry a stranger's other eye through a fused comparison.
-        for probe in (visit, *({eye: visit[eye]} for eye in eyes_of(visit))):
-            if not nearest(matcher, record, probe, Bar()).verdict.matched:
-                raise EnrolmentError(
-                    tr("The samples do not match the person enrolled under this id. Check the id, or use a new one.")
-                )
-
-
-def _check_not_enrolled(index: Index, embeddings: Embeddings) -> None:
-    """Whichever traits the earlier record has, and whichever way round its eyes are."""
-    matcher, first = index.engine.matcher, {trait: each[0] for trait, each in embeddings.items()}
-    swapped = {other_eye(eye): first[eye] for eye in eyes_of(first)}
-    for shown in filter(None, (first, swapped)):
-        probe = {trait: matcher.scorer.hash(trait, embedding) for trait, embedding in shown.items()}
-        bar = Bar(people=sum(index.searchable(subset_of(probe), Policy.ANY).values()))
-        if person := nearest(matcher, index.shortlist(probe, Policy.ANY, expired_too=True), probe, bar).verdict.person:
+    def _search_for_duplicates(self) -> None:
+        """Only if the gallery has changed since the last search."""
+        if (state := (self._people.revision, self._people.erasures)) == self._searched_at:
+            return
+        own = [self.person.key] if self.person else []
+        self._look_alikes, self._searched_at = sameness.look_alikes(self._index, by_trait(self._new), own), state
+        if self._look_alikes and not self._request.allow_duplicate:
             raise DuplicateError(
                 tr(
                     "This person is enrolled already, as {id!r}. Add the samples to that id or, for a look-alike, "
-                    "allow the duplicate (--allow-duplicate).",
-                    id=person,
+                    "have an administrator allow the duplicate (--allow-duplicate).",
+                    id=self._look_alikes[0],
                 ),
-                person,
+                self._look_alikes[0],
             )
 
+    def still_holds(self) -> bool:
+        """Under the write lock. False if the checks must be run again; a duplicate that came meanwhile is refused."""
+        pinning.require(self._gallery, self._index.engine)
+        if self._people.find(self._request.person_id) != self.person:
+            return False
+        if self._new:
+            if self._people.outdated(self._matcher.digest):
+                return False
+            self._search_for_duplicates()
+        return True
 
-def _standing_apart(links: Array) -> list[int]:
-    """The samples outside the largest group in which matches lead from each to every other, if only through a third."""
-    reach = np.linalg.matrix_power(links | links.T | np.eye(len(links), dtype=bool), len(links))
-    return np.flatnonzero(~reach[reach.sum(axis=1).argmax()]).tolist()
+    def save(self, name: str, consent: Consent) -> Person:
+        """In the transaction of `still_holds`. `name` is for a new record."""
+        gallery, request = self._gallery, self._request
+        if not self.person:
+            self._people.set_name(self._people.create(request.person_id, consent), name)
+        person = self._people.get(request.person_id)
+        if self._new or (consent.fixed and consent.until < person.consent.until):
+            if (renewed := consent.after(person.consent)).expired:
+                raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
+            gallery.set_consent(person, renewed)
+        if self._new:
+            person = self._save_samples(person)
+        exceptions = dict.fromkeys(Trait, NOT_OFFERED) | person.exceptions | dict(request.exceptions)
+        if (
+            lacking := {trait: why for trait, why in exceptions.items() if trait not in person.traits}
+        ) != person.exceptions:
+            self._people.set_exceptions(person.key, lacking)
+            gallery.record("record exceptions", person.key, ", ".join(lacking) or "none")
+        return self._people.get(request.person_id)
+
+    def _save_samples(self, person: Person) -> Person:
+        gallery, request = self._gallery, self._request
+        if self._superseded:
+            self._people.remove_samples(person.key, self._superseded)
+        self._people.add_samples(person.key, list(self._new))
+        replacing = f", in place of {len(self._superseded)} unusable" if self._superseded else ""
+        gallery.record("enroll", person.key, f"{len(self._new)} samples{replacing}")
+        self._index.store(person := self._people.get(person.id), self._templates, self._unusable)
+        if request.vouch and self.person:
+            gallery.record("vouch", person.key, note=request.vouch)
+        if self._look_alikes:
+            gallery.record("allow duplicate", person.key, note=request.allow_duplicate)
+        for other in self._look_alikes:
+            gallery.record("has a look-alike", self._people.get(other).key)
+        return person
+
+
+def _embeddings(samples: Mapping[Trait, Sequence[Sample]]) -> Embeddings:
+    return {trait: [sample.embedding for sample in each] for trait, each in samples.items()}
+
+
+def _first_enrolled(held: Embedded) -> Embeddings:
+    """Later samples are never the measure of still later ones, or a record could be walked over to a stranger."""
+    return {**by_trait(held), **by_trait({sample: one for sample, one in held.items() if not sample.added})}

@@ -32,6 +32,18 @@ class DuplicateError(EnrolmentError):
         self.person = person
 
 
+class OddSamplesError(EnrolmentError):
+    """The samples of `trait` at these `places`, counted from 0, do not match the rest."""
+
+    def __init__(self, message: str, trait: str, places: list[int]) -> None:
+        super().__init__(message)
+        self.trait, self.places = trait, places
+
+
+class UnusableRecordError(EnrolmentError):
+    """The person's stored samples of a trait cannot be used any more. This is never a non-match."""
+
+
 class ConsentError(StationError):
     """Consent was not given, or has expired."""
 

@@ -2,8 +2,9 @@
 
 import csv
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,9 +21,8 @@ def private_file(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[An
         with open(partial, mode, opener=_open_private, **options) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-        _sync_folder(path.parent)
+            _sync(file.fileno())
+        put_in_place(partial, path)
     except OSError as error:
         raise InputError(
             tr("Cannot write {path}: {cause}. Check the folder and the free space.", path=path, cause=error.strerror)
@@ -30,6 +30,22 @@ def private_file(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[An
     finally:
         if partial.is_file():
             partial.unlink()
+
+
+def put_in_place(finished: Path, path: Path) -> None:
+    finished.replace(path)
+    _sync_folder(path.parent)
+
+
+def _sync(handle: int) -> None:
+    """On macOS fsync leaves the data in the drive's cache. Not every file system there offers more."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(handle, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(handle)
 
 
 def _open_private(path: str, flags: int) -> int:
@@ -41,7 +57,7 @@ def _sync_folder(folder: Path) -> None:
     if os.name == "posix":
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            _sync(handle)
         finally:
             os.close(handle)
 

@@ -1,9 +1,13 @@
 """A gallery's templates under one model: kept current from the stored crops, and searched."""
 
+from collections import Counter
+from collections.abc import Collection, Iterable
+
 import numpy as np
 
+from station import pinning
 from station.engine import Engine
-from station.gallery.records import Person
+from station.gallery.records import Person, StoredSample
 from station.gallery.store import Gallery
 from station.language import tr
 from station.mdhnd.scoring import Probe
@@ -11,8 +15,8 @@ from station.mdhnd.sketches import Sketches
 from station.policy import Policy
 from station.progress import Progress
 from station.search import Templates
-from station.stored import by_trait, embed_stored, make_templates
-from station.traits import Subset, subset_of
+from station.stored import Embeddings, by_trait, embed_stored, make_templates
+from station.traits import Subset, Trait, subset_of
 
 # At most so many of the nearest people with the same traits are compared in full, with the decoder and the minimums.
 SHORTLIST = 8
@@ -35,22 +39,38 @@ class Index:
         self._erasures = -1
 
     def templates(self, person_key: int) -> Templates:
-        """A person's templates, re-encoded first if another model made them. Empty if the person is gone."""
+        """A person's templates, re-encoded first if another model made them.
+
+        They cover only the usable traits, and are empty if there is none or the person is gone.
+        """
         while not (templates := self._people.templates(person_key, self._model)):
-            if not (person := self._people.by_key(person_key)):
+            if not (person := self._people.by_key(person_key)) or (person.model == self._model and not person.usable):
                 break
             self._reencode(person)
         return templates
 
     def _reencode(self, person: Person) -> None:
         """The slow part holds no lock, so the result is dropped if the person has changed meanwhile."""
-        embeddings = embed_stored(self.engine.encoder, self._people.samples(person.key))
-        templates = make_templates(self.engine.matcher, by_trait(embeddings))
+        stored = self._people.samples(person.key)
+        usable = embed_stored(self.engine.encoder, stored)
+        templates = self.templates_from(by_trait(usable))
         with self._gallery.db.transaction():
+            pinning.require(self._gallery, self.engine)
             if self._people.by_key(person.key) == person:
-                if not templates:
+                if not stored:
                     raise self._gallery.db.damaged()
-                self._people.set_templates(person.key, self._model, templates)
+                self.store(person, templates, left_out(stored, usable))
+
+    def templates_from(self, embeddings: Embeddings) -> Templates:
+        return make_templates(self.engine.matcher, embeddings) if embeddings else {}
+
+    def store(self, person: Person, templates: Templates, unusable: dict[Trait, int]) -> None:
+        """Inside a transaction. `unusable` counts the stored samples that the templates had to do without."""
+        self._people.set_templates(person.key, self._model, templates)
+        self._people.set_unusable(person, unusable)
+        if unusable != person.unusable:
+            counts = ", ".join(f"{trait} {count}" for trait, count in unusable.items())
+            self._gallery.record("needs new samples" if unusable else "samples usable", person.key, counts)
 
     def refresh(self, progress: Progress) -> None:
         """Re-encode everybody who needs it. Each person is saved when done, so an interrupted run resumes."""
@@ -79,8 +99,10 @@ class Index:
         """How many people of each subset of traits may, by the policy, be matched on what is presented."""
         return {traits: count for traits, count in self.enrolments().items() if not policy.lacking(traits, presented)}
 
-    def shortlist(self, probe: Probe, policy: Policy, expired_too: bool = False) -> dict[str, Templates]:
-        """The templates of the nearest people, by id."""
+    def shortlist(
+        self, probe: Probe, policy: Policy, expired_too: bool = False, but: Collection[int] = ()
+    ) -> dict[str, Templates]:
+        """The templates of the nearest people, by id. `but` are the keys of people to pass over."""
         presented, found = subset_of(probe), dict[str, Templates]()
         for enrolled in self.searchable(presented, policy):
             shares = self.engine.matcher.scorer.shares(subset_of(probe.keys() & enrolled))
@@ -93,7 +115,8 @@ class Index:
                     person = self._people.by_key(key)
                     if (
                         not person
-                        or policy.lacking(person.traits, presented)
+                        or key in but
+                        or policy.lacking(person.traits, subset_of(probe.keys() & person.usable))
                         or (person.consent.expired and not expired_too)
                     ):
                         continue
@@ -105,3 +128,7 @@ class Index:
     def drop_erased(self) -> None:
         if (erasures := self._people.erasures) != self._erasures:
             self._groups, self._revision, self._erasures = {}, 0, erasures
+
+
+def left_out(stored: Iterable[StoredSample], usable: Iterable[StoredSample]) -> dict[Trait, int]:
+    return dict(Counter(sample.trait for sample in stored) - Counter(sample.trait for sample in usable))

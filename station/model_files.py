@@ -1,39 +1,65 @@
 """Finding, fetching and fingerprinting weight files. Nothing here imports torch."""
 
 import hashlib
-import threading
-from concurrent.futures import Future
-from dataclasses import dataclass
 from pathlib import Path
 
-from station import assets
+import platformdirs
+
+from station import assets, hub
+from station.arguments import as_path
 from station.errors import InputError, ModelError
+from station.files import private_file
+from station.hub import Published, UnreachableError
+from station.language import tr
+from station.progress import Progress, silent
 
 PACKS = ("opencv", "builtin")
 SHARED = ("iris-segmenter.safetensors", "iris-cnn.safetensors", "hashing.safetensors", "decoder.safetensors")
 BUILTIN = ("face-detector.safetensors", "face-cnn.safetensors")
 CALIBRATION = "calibration-{pack}.json"
-# How long a new gallery waits for the opencv pack before it takes the builtin one.
+# How long a new gallery waits for the hub's first answer before it takes the builtin pack.
 PATIENCE_SECONDS = 6
-
-
-@dataclass(frozen=True)
-class Published:
-    repository: str
-    name: str
-    sha256: str
-
 
 YUNET = Published(
     "opencv/face_detection_yunet",
+    "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
     "face_detection_yunet_2023mar_int8bq.onnx",
     "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
+    122_489,
 )
 SFACE = Published(
     "opencv/face_recognition_sface",
+    "3d7082438a6e4551e840c9b2bb60b71e8da4b524",
     "face_recognition_sface_2021dec_int8bq.onnx",
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+    10_667_852,
 )
+
+
+def check_pack(pack: str) -> None:
+    if not isinstance(pack, str) or pack not in PACKS:
+        raise InputError(tr("There is no {value!r}. Choose from {all}.", value=pack, all=", ".join(PACKS)))
+
+
+def installed_folder() -> Path:
+    return platformdirs.user_data_path("station", appauthor=False) / "models"
+
+
+def install(pack: str, folder: Path | str) -> None:
+    """Copy a pack's published files to where every later run finds them."""
+    sources = {file: as_path(folder) / file.name for file in _published_of(pack)}
+    if not sources:
+        raise InputError(tr("The {pack} pack comes with the station, and needs no folder.", pack=pack))
+    if missing := [file.name for file, path in sources.items() if not path.is_file()]:
+        raise InputError(
+            tr("{path} lacks {names}. Choose the folder that has the pack.", path=folder, names=" and ".join(missing))
+        )
+    for file, path in sources.items():
+        _check(file, path)
+    installed_folder().mkdir(parents=True, exist_ok=True)
+    for file, path in sources.items():
+        with private_file(installed_folder() / file.name) as copy:
+            copy.write(path.read_bytes())
 
 
 def sha256(path: Path) -> str:
@@ -48,54 +74,40 @@ class ModelFiles:
     """The shipped files, each replaced by the file of the same name in `folder` if there is one."""
 
     def __init__(self, folder: Path | str | None = None) -> None:
-        self.folder = Path(folder) if folder else assets.MODELS
+        self.folder = assets.MODELS if folder is None or folder == "" else as_path(folder)
+        # Why `default_pack` had to take the builtin one.
+        self.fetch_failure = ""
         if not self.folder.is_dir():
             raise InputError(f"The models folder {folder} does not exist. Check --models or STATION_MODELS.")
 
     def path(self, name: str) -> Path:
         return self.folder / name if (self.folder / name).exists() else assets.MODELS / name
 
-    def published(self, file: Published, download: bool = True) -> Path:
-        """The file from the folder, the hub's cache or the hub, checked against its digest."""
-        path = self.folder / file.name
-        if not path.exists():
-            path = _from_hub(file, download)
-        if sha256(path) != file.sha256:
-            raise ModelError(f"{path} is not the published file: its SHA-256 differs. Delete it and fetch it again.")
-        return path
+    def published(self, file: Published, progress: Progress = silent, patience: float | None = None) -> Path:
+        """The file from this computer or else the hub, checked against its digest."""
+        return _check(file, self._local(file) or hub.download(file, progress, patience))
 
-    def fetch(self, pack: str, download: bool = True) -> None:
+    def _local(self, file: Published) -> Path | None:
+        places = (folder / file.name for folder in (self.folder, installed_folder()))
+        return next(filter(Path.exists, places), None) or hub.cached(file)
+
+    def fetch(self, pack: str, progress: Progress = silent, patience: float | None = None) -> None:
         """Make sure of the files that a pack needs beyond the shipped ones."""
-        for file in (YUNET, SFACE) if pack == "opencv" else ():
-            self.published(file, download)
+        for file in _published_of(pack):
+            self.published(file, progress, patience)
 
     def at_hand(self, pack: str) -> bool:
         """Whether a pack can be used without the network."""
+        return all((path := self._local(file)) and sha256(path) == file.sha256 for file in _published_of(pack))
+
+    def default_pack(self, progress: Progress = silent) -> str:
+        """`opencv` if it can be had, else `builtin`. A wrong file is an error, not an absence."""
         try:
-            self.fetch(pack, download=False)
-        except ModelError:
-            return False
-        return True
-
-    def default_pack(self) -> str:
-        """`opencv` if it can be had within a few seconds, else `builtin`. A wrong file is an error, not an absence."""
-        outcome: Future[str] = Future()
-
-        def fetch() -> None:
-            try:
-                self.fetch("opencv")
-                outcome.set_result("opencv")
-            except _Unreachable:
-                outcome.set_result("builtin")
-            except ModelError as error:
-                outcome.set_exception(error)
-
-        # A daemon thread, so that a network that never answers cannot keep the program from ending.
-        threading.Thread(target=fetch, name="fetch-pack", daemon=True).start()
-        try:
-            return outcome.result(PATIENCE_SECONDS)
-        except TimeoutError:
+            self.fetch("opencv", progress, PATIENCE_SECONDS)
+        except UnreachableError as error:
+            self.fetch_failure = error.cause
             return "builtin"
+        return "opencv"
 
     def digest(self, pack: str) -> str:
         """One digest of all the weights that a pack's templates depend on."""
@@ -103,20 +115,17 @@ class ModelFiles:
         parts += [YUNET.sha256, SFACE.sha256] if pack == "opencv" else []
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
+    def fingerprint(self, pack: str, weights: str | None = None) -> str:
+        """One digest of all that a decision depends on. `weights` spares working out `digest` again."""
+        calibration = sha256(self.path(CALIBRATION.format(pack=pack)))
+        return hashlib.sha256(f"{weights or self.digest(pack)} {calibration}".encode()).hexdigest()
 
-class _Unreachable(ModelError):
-    pass
+
+def _published_of(pack: str) -> tuple[Published, ...]:
+    return (YUNET, SFACE) if pack == "opencv" else ()
 
 
-def _from_hub(file: Published, download: bool) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(cached := try_to_load_from_cache(file.repository, file.name), str):
-        return Path(cached)
-    try:
-        return Path(hf_hub_download(file.repository, file.name, local_files_only=not download))
-    except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
-        raise _Unreachable(
-            f"Cannot fetch {file.name} from huggingface.co/{file.repository}. Connect to the network, put the file "
-            "in the --models folder, or run: station models use builtin"
-        ) from error
+def _check(file: Published, path: Path) -> Path:
+    if sha256(path) != file.sha256:
+        raise ModelError(f"{path} is not the published file: its SHA-256 differs. Delete it and fetch it again.")
+    return path

@@ -93,19 +93,20 @@ def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -
     return alike and bool(pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
 
 
+def mismatch(part: Subset) -> str:
+    return tr("The eyes do not match.") if len(part) > 1 else tr("The {trait} does not match.", trait=part[0].label)
+
+
 def _best(matcher: Matcher, group: Mapping[str, Templates], probe: Probe, subset: Subset, bar: Bar) -> Finding:
     references = {part: from_bytes([templates[part] for templates in group.values()]) for part in parts_of(subset)}
     comparison = matcher.compare(references, [probe], subset)
-    eyes_pass = np.full(len(group), True) if comparison.eyes is None else ~(comparison.eyes[:, 0] > bar.eyes)
-    minimums_met, distances = eyes_pass & matcher.accepts(comparison, np.inf)[:, 0], comparison.distance[:, 0]
-    row = int(np.lexsort((distances, ~(minimums_met & (distances <= bar.threshold))))[0])
+    minimums, distances = matcher.minimums(comparison, bar.eyes), comparison.distance[:, 0]
+    accepted = np.all([distances <= bar.threshold, *(met[:, 0] for met in minimums.values())], axis=0)
+    row = int(np.lexsort((distances, ~accepted))[0])
     (person, templates), distance = list(group.items())[row], float(distances[row])
     face, eyes = (None if part is None else float(part[row, 0]) for part in (comparison.face, comparison.eyes))
-    wrong = tuple(matcher.wrong_bits(references[subset], probe, comparison, row).tolist())
-    if not eyes_pass[row]:
-        shortfall = tr("The eyes do not match.")
-    else:
-        shortfall = "" if minimums_met[row] else tr("The face does not match.")
+    before, after = (tuple(bits.tolist()) for bits in matcher.wrong_bits(references[subset], probe, comparison, row))
+    shortfall = next((mismatch(part) for part, met in minimums.items() if not met[row, 0]), "")
     reason = tr("The distance is above the threshold.") if not distance <= bar.threshold else shortfall
     verdict = Verdict(
         NO_MATCH,
@@ -115,10 +116,11 @@ def _best(matcher: Matcher, group: Mapping[str, Templates], probe: Probe, subset
         face_distance=face,
         eyes_distance=eyes,
         trait_distances={trait: distance_alone(matcher, templates, trait, probe[trait]) for trait in subset},
-        errors_before=sum(wrong),
-        errors_after=0 if comparison.recovered[row, 0] else sum(wrong),
+        errors_before=sum(before),
+        errors_after=sum(after),
         reason=reason or None,
-        wrong_bits=wrong,
+        wrong_bits=before,
+        wrong_bits_after=after,
     )
     needed_fmr = None if shortfall else fmr_at(distance) * bar.tries * max(1, bar.people)
     return Finding(verdict if reason else replace(verdict, decision=MATCH, person=person), needed_fmr)

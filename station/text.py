@@ -1,6 +1,11 @@
-"""Users' text, as the station compares it."""
+"""Users' text, as the station compares and shows it."""
 
 import unicodedata
+
+# Letters and marks that draw nothing, beyond Unicode's format characters.
+_BLANKS = "\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\u034f"
+# Persian and the Indian scripts spell with the joiners, and right-to-left text needs the marks.
+_OF_SPELLING = "\u200c\u200d\u200e\u200f\u061c"
 
 
 def tidied(text: str) -> str:
@@ -12,3 +17,33 @@ def tidied(text: str) -> str:
 def folded(text: str) -> str:
     """For searching and sorting without regard to letter case."""
     return tidied(text).casefold()
+
+
+def is_control(letter: str) -> bool:
+    return unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp")
+
+
+def reorders(letter: str) -> bool:
+    """Whether it can make 1234 show as 4321."""
+    return unicodedata.bidirectional(letter) in ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
+
+
+def is_invisible(letter: str) -> bool:
+    return unicodedata.category(letter) == "Cf" or letter in _BLANKS or _selects_variant(letter)
+
+
+def shown(text: object) -> str:
+    """With an escape in place of whatever would steer a terminal, reorder the text or hide in it."""
+    plain = str(text)
+    if plain.isascii() and plain.replace("\n", "").isprintable():
+        return plain
+    return "".join(ascii(letter)[1:-1] if _misleads(letter) else letter for letter in plain)
+
+
+def _misleads(letter: str) -> bool:
+    needed = letter in "\n\t" or letter in _OF_SPELLING or _selects_variant(letter)
+    return not needed and (is_control(letter) or is_invisible(letter))
+
+
+def _selects_variant(letter: str) -> bool:
+    return "VARIATION SELECTOR" in unicodedata.name(letter, "")

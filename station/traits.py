@@ -1,11 +1,14 @@
 """The three traits and their subsets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cache
 from itertools import combinations
+from typing import TypeVar
 
 from station.language import tr
+
+Value = TypeVar("Value")
 
 
 class Trait(StrEnum):
@@ -52,6 +55,11 @@ def traits_label(traits: Subset) -> str:
 
 def other_eye(eye: Trait) -> Trait:
     return Trait.RIGHT if eye is Trait.LEFT else Trait.LEFT
+
+
+def swapped(by_trait: Mapping[Trait, Value]) -> dict[Trait, Value]:
+    """With each eye's on the other side."""
+    return {trait if trait is Trait.FACE else other_eye(trait): value for trait, value in by_trait.items()}
 
 
 def key(subset: Subset) -> str:

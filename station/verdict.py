@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from station.language import tr
-from station.traits import Subset, Trait
+from station.traits import Subset, Trait, key
 
 MATCH, NO_MATCH = "match", "no match"
 # The log has these besides.
@@ -18,7 +18,8 @@ class Verdict:
     """`person` and `name` are set only for a match: a stranger is never given the nearest name.
 
     `face_distance` and `eyes_distance` are set when both were compared, and `reason` says why there is no match.
-    `wrong_bits` says, for each bit of the code, whether it was wrong before the decoder.
+    `wrong_bits` says, for each bit of the code, whether it was wrong before the decoder, and `wrong_bits_after` after.
+    `eyes_swapped` is whether the eyes were given the wrong way round, and matched once put right.
     """
 
     decision: str
@@ -34,7 +35,9 @@ class Verdict:
     errors_after: int | None = None
     reason: str | None = None
     source: str = FILES
+    eyes_swapped: bool = False
     wrong_bits: tuple[bool, ...] = field(default=(), repr=False)
+    wrong_bits_after: tuple[bool, ...] = field(default=(), repr=False)
 
     @property
     def matched(self) -> bool:
@@ -45,12 +48,21 @@ class Verdict:
         return f"{self.person} ({self.name})" if self.name else self.person or ""
 
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "wrong_bits"}
+        return {name: value for name, value in asdict(self).items() if not name.startswith("wrong_bits")}
+
+    @property
+    def remark(self) -> str | None:
+        return tr("The eyes were given the wrong way round, and were put right.") if self.eyes_swapped else self.reason
+
+    def as_attempt(self) -> dict[str, Any]:
+        """What the log keeps of it."""
+        scores = {name: getattr(self, name) for name in ("distance", "threshold", "face_distance", "eyes_distance")}
+        return scores | {"reason": self.remark, "traits": key(self.traits)}
 
     def __str__(self) -> str:
         who = f": {self.who}" if self.matched else ""
         score = "" if self.distance is None else f" Distance {self.distance:.3f}, threshold {self.threshold:.3f}."
-        return f"{self.decision}{who}.{score} {self.reason or ''}".strip()
+        return f"{self.decision}{who}.{score} {self.remark or ''}".strip()
 
 
 DECISION_LABELS = {

@@ -4,29 +4,38 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from station.cores import side_by_side
-from station.errors import CaptureError, ConsentError, InputError, StationError, WaitError
+from station.errors import (
+    CaptureError,
+    ConsentError,
+    InputError,
+    ModelError,
+    StationError,
+    UnusableRecordError,
+    WaitError,
+)
 from station.gallery.attempts import STATION
-from station.gallery.records import Person
+from station.gallery.records import Person, clean_id
 from station.gallery.store import Gallery
 from station.language import tr
-from station.policy import Policy
 from station.progress import Progress
-from station.traits import Subset, Trait, eyes_of, key, other_eye, subset_of
+from station.traits import Subset, Trait, eyes_of, key, other_eye, subset_of, swapped
 from station.verdict import ABANDONED, FILES, NO_MATCH, REFUSED, Verdict
 
 if TYPE_CHECKING:
     from station.arrays import Array
     from station.engine import Source
     from station.index import Index
-    from station.search import Finding
+    from station.search import Finding, Templates
 
 # How many times a visit with a camera is compared. The threshold allows for them all, used or not.
 LIVE_TRIES = 3
+# Eyes that do not match are tried the other way round, at so many times a stricter rate that it adds next to nothing.
+_SWAPPED_STRICTER = 10
 
 
 class Visit:
@@ -43,7 +52,7 @@ class Visit:
     ) -> None:
         """`given` are the traits that are at hand, and `live` those that a camera could add."""
         self._gallery, self._progress, self._settings = gallery, progress, gallery.settings
-        self.claimed = None if claimed_id is None else gallery.people.get(claimed_id)
+        self.claimed = None if claimed_id is None else self._look_up(claimed_id, given)
         if not given and not live:
             raise InputError(
                 tr("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
@@ -60,8 +69,20 @@ class Visit:
             self._check_standing(self.claimed)
             if self.claimed:
                 self._check_enough([self.claimed.traits], self.wanted)
-        self._index = index()
-        self._matcher = self._index.engine.matcher
+            self._index = index()
+            self._matcher = self._index.engine.matcher
+            if self.claimed:
+                self._claimed_templates(self.wanted)
+
+    def _look_up(self, claimed_id: str, given: Collection[Trait]) -> Person:
+        claimed_id = clean_id(claimed_id)
+        try:
+            return self._gallery.people.get(claimed_id)
+        except InputError:
+            # The id is not kept: it may be that of somebody who was erased.
+            details = {"traits": key(subset_of(given)), "reason": tr("Nobody is enrolled under the claimed id.")}
+            self._gallery.log_attempt("verify", None, REFUSED, details)
+            raise
 
     def held(self, trait: Trait) -> int:
         return len(self._embeddings.get(trait, ()))
@@ -121,7 +142,7 @@ class Visit:
         self._check_open()
         if not self.settled:
             with self._refusals_logged():
-                self._findings.append(self._search(self._try(len(self._findings))))
+                self._findings.append(self._either_way_round(self._try(len(self._findings))))
             self._scores_shown = True
         return self._findings[-1].verdict.distance
 
@@ -130,14 +151,8 @@ class Visit:
             self.compare()
         self._check_open()
         best = min(self._findings, key=lambda finding: finding.rank)
-        with self._refusals_logged():
-            if not best.verdict.matched and self._eyes_swapped():
-                raise CaptureError(
-                    tr("The eyes are the wrong way round. Left and right are the person's own; give them again."),
-                    tr("The eyes are the wrong way round"),
-                )
-            with self._gallery.db.transaction():
-                return self._record(best)
+        with self._refusals_logged(), self._gallery.db.transaction():
+            return self._record(best)
 
     def refuse(self, error: StationError) -> None:
         self._end_undecided(REFUSED, getattr(error, "instruction", str(error)))
@@ -150,36 +165,47 @@ class Visit:
     def _try(self, number: int) -> dict[Trait, Array]:
         return {trait: each[min(number, len(each) - 1)] for trait, each in self._embeddings.items()}
 
-    def _search(self, embeddings: dict[Trait, Array], policy: Policy | None = None) -> Finding:
+    def _either_way_round(self, embeddings: dict[Trait, Array]) -> Finding:
+        found = self._search(embeddings, self.tries)
+        if not found.verdict.matched and eyes_of(embeddings):
+            with suppress(CaptureError, UnusableRecordError):
+                other = self._search(swapped(embeddings), _SWAPPED_STRICTER * self.tries)
+                if other.verdict.matched:
+                    return replace(other, verdict=replace(other.verdict, eyes_swapped=True))
+        return found
+
+    def _search(self, embeddings: dict[Trait, Array], tries: int) -> Finding:
         from station.search import Bar, nearest
 
-        presented, policy = subset_of(embeddings), policy or self._settings.policy
+        presented, policy = subset_of(embeddings), self._settings.policy
         probe = {trait: self._matcher.scorer.hash(trait, embedding) for trait, embedding in embeddings.items()}
         if self.claimed:
-            templates = self._index.templates(self.claimed.key)
-            self._check_enough([max(templates, key=len) if templates else self._current().traits], presented, policy)
-            return nearest(self._matcher, {self.claimed.id: templates}, probe, Bar(self._settings.fmr, self.tries))
+            templates = self._claimed_templates(presented)
+            return nearest(self._matcher, {self.claimed.id: templates}, probe, Bar(self._settings.fmr, tries))
         self._index.refresh(self._progress)
         everybody = self._index.enrolments()
-        self._check_enough(everybody, presented, policy)
+        self._check_enough(everybody, presented)
         searched = sum(self._index.searchable(presented, policy).values())
-        bar = Bar(self._settings.fmr, self.tries, searched)
+        bar = Bar(self._settings.fmr, tries, searched)
         found = nearest(self._matcher, self._index.shortlist(probe, policy), probe, bar)
         if not found.verdict.matched and searched < sum(everybody.values()):
             reason = tr("People who must present other traits were not searched.")
             return replace(found, verdict=replace(found.verdict, reason=f"{found.verdict.reason} {reason}"))
         return found
 
-    def _eyes_swapped(self) -> bool:
-        first = self._try(0)
-        try:
-            swapped = {other_eye(eye): first[eye] for eye in eyes_of(first)}
-            return bool(swapped) and self._search(swapped, Policy.ANY).verdict.matched
-        except CaptureError:
-            return False
+    def _claimed_templates(self, presented: Subset) -> Templates:
+        """A trait whose samples cannot be used still counts as enrolled, or losing it would make the way in easier."""
+        assert self.claimed
+        templates, person = self._index.templates(self.claimed.key), self._current()
+        self._check_enough([person.traits], presented)
+        if self._settings.policy.lacking(person.traits, subset_of(one for one in presented if (one,) in templates)):
+            raise UnusableRecordError(
+                tr("This person's stored samples cannot be used any more. Have an administrator enroll new ones.")
+            )
+        return templates
 
-    def _check_enough(self, enrolments: Collection[Subset], presented: Subset, policy: Policy | None = None) -> None:
-        policy = policy or self._settings.policy
+    def _check_enough(self, enrolments: Collection[Subset], presented: Subset) -> None:
+        policy = self._settings.policy
         lacking = [policy.lacking(traits, presented) for traits in sorted(enrolments, key=len)]
         if lacking and all(lacking):
             raise CaptureError(
@@ -221,16 +247,15 @@ class Visit:
             attempts.forgive(self._subject)
         else:
             attempts.count_failure(self._subject)
-        scores = ("distance", "threshold", "face_distance", "eyes_distance", "reason")
-        entry = {name: getattr(verdict, name) for name in scores} | {"needed_fmr": best.needed_fmr}
-        self._log(person, verdict.decision, entry | {"traits": key(verdict.traits), "model": self._matcher.digest})
+        entry = verdict.as_attempt() | {"needed_fmr": best.needed_fmr, "model": self._matcher.digest}
+        self._log(person, verdict.decision, entry)
         return verdict
 
     @contextmanager
     def _refusals_logged(self) -> Iterator[None]:
         try:
             yield
-        except (CaptureError, ConsentError, WaitError) as error:
+        except (CaptureError, ConsentError, ModelError, UnusableRecordError, WaitError) as error:
             self.refuse(error)
             raise
 
@@ -249,8 +274,6 @@ class Visit:
         return "+".join(sorted(self._sources))
 
     def _log(self, person: Person | None, decision: str, entry: dict[str, object]) -> None:
-        kind, person_key = "verify" if self.claimed else "identify", person.key if person else None
-        self._gallery.record(kind, person_key, decision)
-        own = {"account": self._gallery.account.name, "kind": kind, "source": self._source, "person": person_key}
-        self._gallery.attempts.add(own | {"decision": decision, "tries": len(self._findings)} | entry)
+        own = {"source": self._source, "tries": len(self._findings)}
+        self._gallery.log_attempt("verify" if self.claimed else "identify", person, decision, own | entry)
         self.ended = True

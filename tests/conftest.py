@@ -16,6 +16,7 @@ from station import clock
 from station.cli import main
 from station.demo import enroll_drawn
 from station.desk import Desk
+from station.stored import embed_stored
 from station.synthetic.people import CAST, export
 
 
@@ -25,6 +26,7 @@ def _own_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         home = tmp_path_factory.mktemp("home")
         patch.setattr("station.gallery.store.default_gallery", lambda: home / "gallery.db")
+        patch.setattr("station.model_files.installed_folder", lambda: home / "models")
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
         patch.setenv("HF_HUB_CACHE", str(home / "hub"))
         for variable in ("GALLERY", "MODELS", "ACCOUNT", "NEW_PASSPHRASE", "RECOVERY_KEY", "BACKUP_PASSPHRASE"):
@@ -107,6 +109,24 @@ def operator_desk(desk, gallery, engines):
     desk.admin.add_account("front desk", "an operator's words")
     with Desk.open(gallery, engines, account="front desk", passphrase="an operator's words") as opened:
         yield opened
+
+
+@pytest.fixture
+def spoil(desk, matcher, monkeypatch):
+    """Brings in a later model, which can make nothing of the first few of a person's stored samples of some traits."""
+
+    def spoil(person_id, *traits, count=3):
+        stored = desk.gallery.people.samples(desk.person(person_id).key)
+        spoilt = [one for trait in traits for one in [each for each in stored if each.trait == trait][:count]]
+
+        def embed_usable(encoder, samples):
+            return embed_stored(encoder, [one for one in samples if one not in spoilt])
+
+        for caller in ("index", "enrolment", "study", "stored"):
+            monkeypatch.setattr(f"station.{caller}.embed_stored", embed_usable)
+        monkeypatch.setattr(matcher, "digest", f"after {matcher.digest}")
+
+    return spoil
 
 
 @pytest.fixture

@@ -17,6 +17,11 @@ def shots(person, *traits, shot=7):
     return {str(trait): [person.photograph(Trait(trait), shot)] for trait in traits or Trait}
 
 
+def options(drawn, person, *traits, shot=1):
+    """For a command, from the files of the `drawn` folder."""
+    return [part for trait in traits or Trait for part in (f"--{trait}", drawn / person.id / f"{trait}-{shot}.png")]
+
+
 def copied(gallery, target):
     target.parent.mkdir(exist_ok=True)
     shutil.copy(key_file(gallery), key_file(target))

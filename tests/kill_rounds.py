@@ -4,6 +4,7 @@ The worker says what it is about to do, and then that it is done. This is a scri
 Qt or several torch threads must not fork.
 """
 
+import hashlib
 import json
 import os
 import random
@@ -23,6 +24,7 @@ from station.gallery.records import SKETCH
 from station.synthetic.people import CAST
 from station.traits import Trait, subsets
 
+KINDS = ("enroll", "erase", "re-encode", "restore", "passphrase", "account", "back up")
 cv2.setNumThreads(0)
 gallery, rounds = Path(sys.argv[1]), int(sys.argv[2])
 saved = gallery.with_name("backup.db")
@@ -31,13 +33,20 @@ with Desk.open(gallery, passphrase=PASSPHRASE) as first:
     first.erase(*(person.id for person in first.people()))
     samples = {trait.value: [first.capture(trait, CAST[0].photograph(trait, 1))] for trait in (Trait.FACE, Trait.LEFT)}
     for name in ("kept-1", "kept-2", "gone"):
-        first.enroll(name, name="as backed up", consent=True, allow_duplicate=True, **samples)
+        first.enroll(name, name="as backed up", consent=True, allow_duplicate="The same samples", **samples)
     first.admin.back_up(saved)
     first.erase("gone")
     matcher = first.engine.matcher
 # Stretching the passphrase would take most of each round, and writes nothing.
-stretched = keyring.stretched(PASSPHRASE, bytes.fromhex(session.slot.salt))
-keyring.stretched = lambda *_: stretched
+keyring.stretched = lambda passphrase, salt: hashlib.sha256(passphrase.encode() + salt).digest()
+with Desk(session) as first:
+    first.change_passphrase(PASSPHRASE)
+    first.admin.add_account("changer", f"{PASSPHRASE} 0")
+    session = first.gallery.session
+
+
+def entries(desk, action):
+    return desk.gallery.db.value("SELECT count(*) FROM audit WHERE action = ?", action)
 
 
 def work(kind, tag, say):
@@ -58,9 +67,17 @@ def work(kind, tag, say):
                         desk.rename(one, "edited")
             say("begin", step, person)
             if step == "enroll":
-                desk.enroll(person, consent=True, allow_duplicate=True, **samples)
+                desk.enroll(person, consent=True, allow_duplicate="The same samples", **samples)
             elif step == "erase":
                 desk.erase(person)
+            elif step == "passphrase":
+                desk.admin.reset_passphrase("changer", f"{PASSPHRASE} {1 + entries(desk, 'reset passphrase')}")
+            elif step == "account" and len(desk.admin.accounts()) > 2:
+                desk.admin.remove_account("second")
+            elif step == "account":
+                desk.admin.add_account("second", PASSPHRASE, "administrator")
+            elif step == "back up":
+                desk.admin.back_up(gallery.with_name(f"copy-{tag}-{number}.db"))
             elif step == "re-encode":
                 matcher.digest = f"model {tag} {number}"
                 desk.refresh()
@@ -86,6 +103,19 @@ def killed(kind, tag, delay):
         return [json.loads(line) for line in lines + pipe.readlines()]
 
 
+def check_keys(desk):
+    """Whatever took effect in the key file has its audit entry, and the other way round."""
+    store.sign_in(gallery, "changer", f"{PASSPHRASE} {entries(desk, 'reset passphrase')}")
+    added = desk.gallery.db.value("SELECT count(*) FROM audit WHERE action = 'add account' AND detail LIKE 'second%'")
+    assert len(desk.admin.accounts()) == 2 + added - entries(desk, "remove account")
+    # Only the one erased after the backup is ever erased on the key file's word alone.
+    assert desk.gallery.db.value("SELECT count(*) FROM audit WHERE detail LIKE '%in the key file'") <= 1
+    for copy in gallery.parent.glob("copy-*.db"):
+        Desk.open(copy, passphrase=PASSPHRASE).close()
+    for left in gallery.parent.glob("copy-*"):
+        left.unlink()
+
+
 def check(expected, said):
     """`expected` is who was there before. Returns who is there now."""
     for _, step, person in (words for words in said if words[0] == "done"):
@@ -98,6 +128,7 @@ def check(expected, said):
         desk.admin.check_audit()
         people = {person.id: person for person in desk.people()}
         assert people.keys() ^ expected <= ({unsure} if state == "begin" else set()), (people.keys(), expected, said)
+        check_keys(desk)
         assert people["kept-1"].name == people["kept-2"].name
         for person in people.values():
             assert (
@@ -110,7 +141,7 @@ def check(expected, said):
 chance, tally, confirmed, journals, present = random.Random(4), Counter(), 0, 0, {"kept-1", "kept-2"}
 while (count := tally.total()) < rounds:
     # Rebuilding comes first, while the backup still holds everybody.
-    kind = "rebuild" if count < rounds // 10 else chance.choice(["enroll", "erase", "re-encode", "restore"])
+    kind = "rebuild" if count < rounds // 10 else chance.choice(KINDS)
     said = killed(kind, f"{count}-{confirmed}", chance.uniform(0, 0.12))
     journals += gallery.with_name(gallery.name + "-journal").exists()
     present = check(present, said)

@@ -1,5 +1,6 @@
 """Accounts, waits, consent and the audit log."""
 
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -10,7 +11,8 @@ from station import clock
 from station.administration import Administration
 from station.desk import Desk
 from station.errors import AccessError, CaptureError, ConsentError, DamageError, InputError, WaitError
-from station.gallery import backup, store
+from station.gallery import backup, keyring, store
+from station.gallery.attempts import STATION
 from station.gallery.audit import _mac
 from station.gallery.keyring import key_file
 from station.synthetic.people import CAST
@@ -38,6 +40,7 @@ def test_the_core_refuses_an_operator_all_that_an_administrator_does(operator_de
     target = tmp_path / "out"
     calls = {
         "change": {"policy": "any"},
+        "use_models": [],
         "erase": [ONE.id],
         "erase_expired": [],
         "lift_wait": [ONE.id, "why"],
@@ -85,7 +88,9 @@ def test_a_sign_in_ends_at_once_with_its_account_or_its_passphrase(operator_desk
 def test_accounts_are_refused_with_a_cause(desk):
     for act, cause in (
         (partial(desk.admin.add_account, "ADMIN", PASSPHRASE), "exists already"),
-        (partial(desk.admin.add_account, "new", "short"), "too short"),
+        (partial(desk.admin.add_account, "new", "fourteen words"), "too short"),
+        (partial(desk.admin.add_account, "new", "password" + 7 * " "), "too short"),
+        (partial(desk.admin.add_account, "ad\u200bmin", PASSPHRASE), "invisible"),
         (partial(desk.admin.add_account, " ", PASSPHRASE), "no name"),
         (partial(desk.admin.remove_account, "admin"), "your own"),
         (partial(desk.admin.remove_account, "nobody"), "no account"),
@@ -143,15 +148,67 @@ def test_only_failures_in_a_row_count_and_a_failed_capture_is_none(desk, visit):
         assert desk.verify(ONE.id, **own).matched
 
 
-def test_failed_identifications_are_limited_for_the_station(desk, visit):
+def test_twenty_unknown_visitors_an_hour_never_stop_identification(desk, visit, later):
     stranger = visit(NEW)
-    for _ in range(5):
+    for _ in range(3):
+        for _ in range(20):
+            assert not desk.identify(**stranger).matched
+        later(hours=1)
+    assert desk.identify(**visit(ONE)).matched
+
+
+def test_a_sustained_run_of_identifications_is_slowed_and_ages_out(desk, visit, later):
+    stranger, attempts = visit(NEW), desk.gallery.attempts
+    for _ in range(25):
         desk.identify(**stranger)
     with pytest.raises(WaitError):
         desk.identify(**visit(ONE))
     assert desk.verify(ONE.id, **visit(ONE)).matched
+    waited = 0
+    for _ in range(60):
+        later(seconds=(wait := attempts.wait(STATION)))
+        attempts.check_wait(STATION)
+        attempts.count_failure(STATION)
+        waited += wait
+    assert waited > 60 * 100
+    later(hours=1)
+    assert [desk.identify(**stranger).matched for _ in range(2)] == [False] * 2
+    for _ in range(25):
+        attempts.count_failure(STATION)
     desk.admin.lift_wait(None, "A school class was visiting")
     assert desk.identify(**visit(ONE)).matched
+
+
+def test_fifty_failures_in_a_row_stop_a_person_until_an_administrator_lifts_it(desk, visit, later):
+    own, other = visit(ONE), visit(TWO)
+    for _ in range(50):
+        assert not desk.verify(ONE.id, **other).matched
+        later(days=1)
+    for decide in (partial(desk.verify, ONE.id), desk.identify):
+        with pytest.raises(WaitError, match="Stopped after 50"):
+            decide(**own)
+    desk.admin.lift_wait(ONE.id, "Somebody had found the badge")
+    assert desk.verify(ONE.id, **own).matched
+
+
+@pytest.mark.parametrize("seconds", [10, 365 * 86400])
+def test_a_clock_that_is_set_back_gives_no_long_wait(desk, visit, later, seconds):
+    other = visit(TWO)
+    for _ in range(5):
+        desk.verify(ONE.id, **other)
+    later(seconds=-seconds)
+    assert desk.gallery.attempts.wait(desk.person(ONE.id).key) <= 30
+    later(seconds=60)
+    assert desk.verify(ONE.id, **visit(ONE)).matched
+
+
+def test_an_unknown_account_costs_the_same_work_as_a_wrong_passphrase(gallery, monkeypatch):
+    stretchings, stretch = [], keyring.stretched
+    monkeypatch.setattr(keyring, "stretched", lambda *given: stretchings.append(1) or stretch(*given))
+    for count, (account, passphrase) in enumerate([("admin", "a wrong guess"), ("nobody", PASSPHRASE)], 1):
+        with pytest.raises(AccessError, match="account or the passphrase is wrong"):
+            Desk.open(gallery, account=account, passphrase=passphrase)
+        assert len(stretchings) == count
 
 
 def test_visits_begun_together_or_dropped_after_their_scores_gain_nothing(desk, visit):
@@ -190,6 +247,33 @@ def test_consent_keeps_its_text_time_operator_and_expiry(desk, later):
     assert (person.consent, consent.by, consent.at < person.enrolled_at) == (consent, "admin", True)
     assert desk.gallery.people.consent_text(person.consent) == text
     assert desk.take_consent().version != consent.version
+
+
+def test_new_samples_renew_a_usual_consent_but_never_extend_a_date_that_was_set(desk, later):
+    soon, usual = clock.today() + timedelta(30), desk.person(TWO.id).consent.until
+    desk.renew_consent(ONE.id, desk.take_consent(soon))
+    later(days=5)
+    for shot, consent in enumerate((True, desk.take_consent(soon + timedelta(100))), 7):
+        assert desk.enroll(ONE.id, consent=consent, **shots(ONE, shot=shot)).consent.until == soon.isoformat()
+    assert desk.enroll(TWO.id, consent=True, **shots(TWO)).consent.until > usual
+    assert desk.enroll(TWO.id, consent=desk.take_consent(soon), **shots(TWO)).consent.until == soon.isoformat()
+    later(days=30)
+    with pytest.raises(ConsentError, match="Renew it"):
+        desk.enroll(ONE.id, consent=True, **shots(ONE, shot=9))
+    assert desk.renew_consent(ONE.id, True).consent.until > usual
+
+
+FORGED = [{"until": "9999-12-31"}, {"until": "2001-01-01"}, {"until": "soon"}, {"until": None}, {"by": "somebody"}]
+FORGED += [{"at": "yesterday"}, {"at": "2999-01-01T00:00:00+00:00"}, {"version": "unknown"}, {"version": []}]
+
+
+@pytest.mark.parametrize("change", FORGED, ids=str)
+def test_a_consent_that_the_desk_could_not_have_taken_is_refused(desk, change):
+    forged, people = replace(desk.take_consent(), **change), desk.people()
+    for act in (partial(desk.renew_consent, ONE.id), partial(desk.enroll, NEW.id, **shots(NEW, "face"))):
+        with pytest.raises((ConsentError, InputError)):
+            act(consent=forged)
+    assert desk.people() == people
 
 
 def test_expired_people_do_not_match_and_are_listed_until_renewed(desk, visit, later):

@@ -216,7 +216,7 @@ def test_an_administrators_day(station, images, gallery, tmp_path, monkeypatch, 
     assert [one["id"] for one in json.loads(station("list", "--expired", "--json")[1])] == ["drawn-02"]
     assert station("erase", "--expired", "--yes")[1] == "Erased drawn-02.\n"
     monkeypatch.setenv("STATION_RECOVERY_KEY", recovery_key)
-    monkeypatch.setenv("STATION_NEW_PASSPHRASE", "other words")
+    monkeypatch.setenv("STATION_NEW_PASSPHRASE", "other words to sign in")
     assert (station("recover")[0], station("list")[0]) == (0, 2)
 
 

@@ -23,7 +23,16 @@ def test_200_kills_lose_no_confirmed_write_and_leave_no_half_person(gallery):
     assert done.returncode == 0, done.stderr
     tally = json.loads(done.stdout)
     assert sum(tally["killed in"].values()) == 200
-    assert tally["killed in"].keys() == {"enroll", "erase", "re-encode", "restore", "rebuild"}
+    assert tally["killed in"].keys() == {
+        "enroll",
+        "erase",
+        "re-encode",
+        "restore",
+        "rebuild",
+        "passphrase",
+        "account",
+        "back up",
+    }
     assert tally["confirmed"] > 0
     assert tally["journals left"] > 0
 
@@ -38,18 +47,19 @@ def disk_holds():
     resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
-@pytest.mark.parametrize("room", ["none", "no growth"])
+@pytest.mark.parametrize("room", ["none", "for the key file", "no growth"])
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(desk, gallery, tmp_path, disk_holds, room):
     people, entries = desk.people(), desk.admin.check_audit()
     acts = [lambda: desk.enroll(NEW.id, consent=True, **shots(NEW))]
-    if room == "none":
+    if room != "no growth":
         acts += [
             lambda: desk.erase(ONE.id),
+            lambda: desk.admin.add_account("second", "different words", "administrator"),
             lambda: desk.verify(ONE.id, **ONE.visit(9)),
             lambda: desk.admin.back_up(tmp_path / "backup.db"),
             lambda: desk.change_passphrase("different words"),
         ]
-    disk_holds(100 if room == "none" else gallery.stat().st_size)
+    disk_holds({"none": 100, "for the key file": 4000}.get(room, gallery.stat().st_size))
     for act in acts:
         with pytest.raises(StationError, match="free space"):
             act()
@@ -57,5 +67,6 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(desk, gallery, tmp_pa
 
     assert (desk.people(), desk.admin.check_audit(), desk.gallery.keyring.erased) == (people, entries, [])
     assert [path.name for path in sorted(tmp_path.rglob("*.*"))] == ["gallery.db", "gallery.db.keys"]
+    assert [account.name for account in desk.admin.accounts()] == ["admin"]
     desk.gallery.db.check()
     assert desk.enroll(NEW.id, consent=True, **shots(NEW)).id == NEW.id

@@ -1,11 +1,9 @@
-import json
 from functools import partial
 
 import numpy as np
 import pytest
-from helpers import PASSPHRASE, copied, shots
+from helpers import decrypted, shots
 
-from station import assets
 from station.desk import Desk
 from station.errors import CaptureError, EnrolmentError, InputError, StationError
 from station.gallery.records import MAX_SAMPLES
@@ -95,12 +93,50 @@ def test_one_eye_shown_twice_is_no_way_round(desk):
         desk.verify(ONE.id, **ONE.visit(9) | {"right": ONE.photograph(Trait.LEFT, 10)})
 
 
-def test_eyes_the_wrong_way_round_are_noticed(desk):
-    face, left, right = ONE.visit(9).values()
-    for decide in (partial(desk.verify, ONE.id), desk.identify):
-        with pytest.raises(CaptureError, match="wrong way round"):
-            decide(face=face, left=right, right=left)
+def test_eyes_the_wrong_way_round_are_put_right_and_are_no_failure(desk):
+    face, left, right = (desk.capture(*shown) for shown in ONE.visit(9).items())
+    for decide in (partial(desk.verify, ONE.id), desk.identify) * 3:
+        verdict = decide(face=face, left=right, right=left)
+        assert (verdict.person, verdict.eyes_swapped, "wrong way round" in str(verdict)) == (ONE.id, True, True)
+    assert desk.gallery.db.run("SELECT * FROM waits") == []
+    assert not desk.verify(ONE.id, face=face, left=left, right=right).eyes_swapped
     assert not desk.verify(TWO.id, face=face, left=right, right=left).matched
+    assert not desk.verify(ONE.id, face=TWO.photograph(Trait.FACE, 9), left=right, right=left).matched
+
+
+@pytest.mark.parametrize("eye", [Trait.LEFT, Trait.RIGHT])
+def test_a_strangers_eye_is_not_carried_by_the_other_traits(desk, eye):
+    visit = ONE.visit(9) | {eye: NEW.photograph(eye, 9)}
+    assert (desk.verify(ONE.id, **visit).matched, desk.identify(**visit).matched) == (False, False)
+    desk.admin.change(policy="eye")
+    del visit[Trait.FACE]
+    assert not desk.verify(ONE.id, **visit).matched
+
+
+@pytest.mark.parametrize("subset", subsets(Trait), ids=key)
+def test_a_policy_can_ask_for_the_face_and_either_eye(desk, subset):
+    desk.admin.change(policy="face-and-eye")
+    visit = {trait: ONE.photograph(trait, 9) for trait in subset}
+    if Trait.FACE in subset and len(subset) > 1:
+        assert desk.verify(ONE.id, **visit).matched
+    else:
+        with pytest.raises(CaptureError, match="Not enough was presented"):
+            desk.verify(ONE.id, **visit)
+
+
+def test_the_errors_after_the_decoder_are_those_of_the_word_that_it_gave(desk, matcher, monkeypatch):
+    decode = type(matcher.scorer.decoder).decode
+    monkeypatch.setattr(type(matcher.scorer.decoder), "decode", lambda *given: decode(*given) ^ (np.arange(511) < 41))
+    verdict = desk.verify(ONE.id, **ONE.visit(9))
+    assert (verdict.errors_after, verdict.wrong_bits_after) == (41, (True,) * 41 + (False,) * 470)
+
+
+def test_a_claim_of_an_unknown_id_is_logged_without_the_id(desk, session):
+    desk.erase(ONE.id)
+    with pytest.raises(InputError, match="Nobody is enrolled as"):
+        desk.verify(ONE.id, **ONE.visit(9))
+    assert [(one["kind"], one["decision"], one["person"]) for one in desk.attempts()] == [("verify", "refused", None)]
+    assert ONE.id.encode() not in decrypted(session)
 
 
 def test_a_live_visit_is_one_attempt_with_bounded_tries_and_a_tighter_threshold(desk):
@@ -157,9 +193,14 @@ REFUSED_ENROLMENTS = {
     "enrolled already, one trait": ("new", shots(TWO, "left"), "already, as 'drawn-02'"),
     "enrolled already, eyes swapped": ("new", {"left": shots(TWO)["right"]}, "already, as 'drawn-02'"),
     "an exception without a reason": ("new", shots(NEW, "face") | {"exceptions": {"left": " "}}, "reason is empty"),
-    "a stranger added": (ONE.id, shots(NEW), "do not match"),
-    "a stranger's face added": (ONE.id, shots(NEW, "face"), "do not match"),
-    "one stranger's eye added": (ONE.id, shots(ONE) | shots(NEW, "right"), "do not match"),
+    "enrolled eyes, another face": ("new", shots(ONE) | shots(NEW, "face"), "already, as 'drawn-01'"),
+    "one enrolled eye": ("new", shots(NEW) | {"left": shots(TWO)["right"]}, "already, as 'drawn-02'"),
+    "an enrolled face, other eyes": ("new", shots(NEW) | shots(ONE, "face", shot=1), "already, as 'drawn-01'"),
+    "a duplicate without a reason": ("new", shots(ONE) | {"allow_duplicate": True}, "takes a reason"),
+    "an invisible character in the id": ("drawn\u200b-01", shots(NEW), "invisible character U.200B"),
+    "a blank letter in the id": ("007\u3164", shots(NEW), "invisible"),
+    "an id that shows backwards": ("\u202e1234", shots(NEW), "invisible"),
+    "a name that shows backwards": ("new", shots(NEW) | {"name": "\u202eAda"}, "invisible"),
 }
 
 
@@ -185,50 +226,10 @@ def test_a_new_trait_needs_all_that_a_visit_needs(desk):
     assert desk.enroll(NEW.id, consent=True, **shots(NEW)).samples == dict.fromkeys(Trait, 1)
 
 
-def test_a_look_alike_can_be_enrolled_on_purpose(desk):
-    assert desk.enroll("twin", consent=True, allow_duplicate=True, **shots(ONE, "face")).traits == (Trait.FACE,)
-
-
 def test_an_exception_is_kept_until_the_trait_is_enrolled(desk):
     reasons = {Trait.LEFT: "Eye patch", Trait.RIGHT: "No camera"}
     assert desk.enroll(NEW.id, consent=True, exceptions=reasons, **shots(NEW, "face")).exceptions == reasons
     assert desk.enroll(NEW.id, consent=True, **shots(NEW, "face", "right")).exceptions == {Trait.LEFT: "Eye patch"}
-
-
-@pytest.fixture
-def other_models(tmp_path):
-    calibration = json.loads((assets.MODELS / "calibration-builtin.json").read_text())
-    (folder := tmp_path / "models").mkdir()
-    (folder / "calibration-builtin.json").write_text(json.dumps(calibration | {"face_weight": 0.4321}))
-    return folder
-
-
-def test_other_models_re_encode_the_visitor_first_and_the_rest_later(desk, session, other_models):
-    old = desk.engine.matcher.digest
-    with Desk(session, other_models) as changed:
-        new = changed.engine.matcher.digest
-        assert changed.verify(ONE.id, **ONE.visit(9)).matched
-        assert [person.model for person in changed.people()] == [new, old]
-        assert not changed.gallery.people.templates(changed.person(TWO.id).key, new)
-        assert changed.identify(**TWO.visit(9)).person == TWO.id
-        assert [person.model for person in changed.people()] == [new, new]
-    assert desk.identify(**TWO.visit(9)).person == TWO.id
-
-
-def test_re_encoding_resumes_where_it_was_interrupted(session, other_models):
-    offered = []
-
-    def interrupted(items, _description):
-        offered.append(len(items))
-        yield items[0]
-        raise KeyboardInterrupt
-
-    with Desk(session, other_models, interrupted) as desk:
-        for _ in range(2):
-            with pytest.raises(KeyboardInterrupt):
-                desk.refresh()
-        desk.refresh()
-    assert offered == [2, 1]
 
 
 def test_an_eye_that_a_new_segmenter_cannot_outline_keeps_its_stored_outline(desk, matcher, monkeypatch):
@@ -259,15 +260,3 @@ def test_a_person_enrolled_elsewhere_is_found_at_once(desk, session, engines):
     with Desk(session, engines) as elsewhere:
         elsewhere.enroll(NEW.id, consent=True, **shots(NEW))
     assert desk.identify(**NEW.visit(9)).person == NEW.id
-
-
-def test_a_gallery_of_format_1_opens_whole(tmp_path, request, engines):
-    stored = copied(request.path.parent / "galleries" / "format-1.sqlite", tmp_path / "g.db")
-    with Desk.open(stored, engines, passphrase=PASSPHRASE) as desk:
-        (person,) = desk.people()
-        assert (person.id, person.name, person.samples) == (ONE.id, ONE.name, dict.fromkeys(Trait, 1))
-        assert [attempt["decision"] for attempt in desk.attempts()] == ["match"]
-        assert ([one.name for one in desk.admin.accounts()], desk.admin.check_audit()) == (["admin", "front desk"], 8)
-        desk.renew_consent(ONE.id, True)
-        assert desk.verify(ONE.id, **ONE.visit(9)).matched
-        assert not desk.verify(ONE.id, **TWO.visit(9)).matched

@@ -193,11 +193,11 @@ def test_settings_accounts_backup_restore_import_and_the_audit_log(no_cameras, d
 
     page.tabs.setCurrentWidget(page.accounts)
     driver.press(page.accounts.add_button)
-    driver.answer("front desk", "some words", "some words")
+    driver.answer("front desk", "some words to sign in", "some words to sign in")
     page.accounts.table.selectRow(1)
     driver.press(page.accounts.reset_button)
-    driver.answer("other words", "other words")
-    Desk.open(gallery, account="front desk", passphrase="other words").close()
+    driver.answer("other words to sign in", "other words to sign in")
+    Desk.open(gallery, account="front desk", passphrase="other words to sign in").close()
     driver.press(page.accounts.remove_button)
     driver.answer()
     page.tabs.setCurrentWidget(page.audit)
@@ -214,10 +214,10 @@ def test_settings_accounts_backup_restore_import_and_the_audit_log(no_cameras, d
 
     driver.open(page).tabs.setCurrentIndex(0)
     driver.press(page.passphrase_button)
-    driver.answer("a wrong guess", "newer words", "newer words")
+    driver.answer("a wrong guess", "newer words to sign in", "newer words to sign in")
     assert "wrong" in driver.dialog.notice.text()
-    driver.answer(PASSPHRASE, "newer words", "newer words")
-    Desk.open(gallery, passphrase="newer words").close()
+    driver.answer(PASSPHRASE, "newer words to sign in", "newer words to sign in")
+    Desk.open(gallery, passphrase="newer words to sign in").close()
     assert driver.open(people).table.rows.total == 4
 
 

@@ -116,8 +116,9 @@ def test_an_eye_that_lingers_is_not_taken_as_the_other(driver):
 
 def test_someone_enrolled_already_is_offered_their_record(driver, desk):
     page = driver.begin_enrolment("second id", "Another name")
-    assert "already, as drawn-01" in driver.review()
-    assert not page.next_button.isEnabled()
+    assert f"already, as drawn-01 ({ONE.name})" in driver.review()
+    assert (page.next_button.isEnabled(), page.review.other_photo.isVisible()) == (False, True)
+    assert page.review.other_photo.image
     driver.press(page.review.merge_button)
     driver.press(page.next_button)
     assert [(one.name, one.samples[Trait.FACE]) for one in desk.people()] == [(ONE.name, 6), (TWO.name, 3)]
@@ -167,7 +168,7 @@ def test_a_visit_from_files_is_logged_so_and_never_serves_the_next(no_cameras, d
 
     drop(page.live, files[0], files[2], files[1])
     driver.begin_visit(ONE.id)
-    assert (driver.verdict(), "wrong way round" in page.detail.text()) == ("Could not capture", True)
+    assert (driver.verdict(), "wrong way round" in page.detail.text()) == ("Match", True)
 
 
 def test_the_result_clears_before_the_next_visitor(driver, monkeypatch, desk):

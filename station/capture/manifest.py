@@ -2,7 +2,8 @@
 
 import csv
 import io
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from station.errors import InputError
@@ -12,21 +13,43 @@ from station.traits import Trait
 MAX_BYTES = 200_000_000
 _COLUMNS = ("person", "name", "frame", *Trait)
 _HEADER_WITHIN = 20
+# The words that say what an image shows, and those that a column's name may have beside one.
+KINDS = {"face": "face", "left": "left", "l": "left", "right": "right", "r": "right", "frame": "frame"}
+_FILLERS = ("eye", "iris", "image", "img", "photo", "picture", "file", "filename", "path")
 
 
 @dataclass(frozen=True)
 class Row:
-    """If `frame` is set, every trait's image is the same frame, which has yet to be split."""
+    """If `frame` is set, every trait's image is the same frame, which has yet to be split.
+
+    `ignored` has the filled cells of the columns that are not read.
+    """
 
     line: int
     person: str
     name: str
     images: dict[Trait, Path]
     frame: bool = False
+    ignored: dict[str, str] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Some of the `rows` may name no image."""
+
+    rows: list[Row]
+    ignored_columns: list[str]
 
 
 def read_manifest(path: Path) -> list[Row]:
     """Rows in the file's order. Image paths are relative to the manifest; other columns are ignored."""
+    rows = read_table(path).rows
+    if empty := next((row for row in rows if not row.images), None):
+        raise InputError(f"{path}, line {empty.line}: the row names no image. Add one, or delete the row.")
+    return rows
+
+
+def read_table(path: Path) -> Manifest:
     lines = _lines(path)
     start, delimiter, header = _header(path, lines)
     rows = []
@@ -39,7 +62,9 @@ def read_manifest(path: Path) -> list[Row]:
         raise InputError(f"{path}, line {start + 1 + reader.line_num}: {error}. Check its quotation marks.") from error
     if not rows:
         raise InputError(f"{path} has a header but no rows. Add a row for each sample.")
-    return rows
+    filled = {column for row in rows for column in row.ignored}
+    unread = (column for column in _labelled(header) if column not in _COLUMNS)
+    return Manifest(rows, list(dict.fromkeys(one for one in unread if one in header or one in filled)))
 
 
 def _lines(path: Path) -> list[str]:
@@ -54,7 +79,19 @@ def _lines(path: Path) -> list[str]:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lower() for cell in cells]
+    """A header's cells, with a name such as `Left eye` as the column that it stands for."""
+    names = [cell.strip().lower() for cell in cells]
+    return [name if _meaning(name) in names else _meaning(name) for name in names]
+
+
+def _meaning(name: str) -> str:
+    words = [word for word in re.findall("[^\\W_]+", name) if word not in _FILLERS]
+    joined = re.fullmatch(f"(face|left|right|frame)(?:{'|'.join(_FILLERS)})*", "".join(words))
+    return joined[1] if joined else KINDS.get("".join(words), name)
+
+
+def _labelled(header: list[str]) -> list[str]:
+    return [name or f"number {number}" for number, name in enumerate(header, 1)]
 
 
 def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
@@ -72,7 +109,7 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 def _row(path: Path, line: int, header: list[str], cells: list[str]) -> Row:
     if any(cell.strip() for cell in cells[len(header) :]):
         raise InputError(f"{path}, line {line}: more cells than the header has. Put quotes around a cell with a comma.")
-    values = {column: cell.strip() for column, cell in zip(header, cells, strict=False)}
+    values = {column: cell.strip() for column, cell in zip(_labelled(header), cells, strict=False)}
     person = tidied(values.get("person", ""))
     if not person:
         raise InputError(f"{path}, line {line}: the person is missing. Fill it in on every row.")
@@ -80,6 +117,5 @@ def _row(path: Path, line: int, header: list[str], cells: list[str]) -> Row:
         raise InputError(f"{path}, line {line}: the row has a frame and other images. Give each a row of its own.")
     named = {trait: frame or values.get(trait) for trait in Trait}
     images = {trait: path.parent / name.replace("\\", "/") for trait, name in named.items() if name}
-    if not images:
-        raise InputError(f"{path}, line {line}: the row names no image. Add one, or delete the row.")
-    return Row(line, person, tidied(values.get("name", "")), images, bool(frame))
+    ignored = {column: cell for column, cell in values.items() if cell and column not in _COLUMNS}
+    return Row(line, person, tidied(values.get("name", "")), images, bool(frame), ignored)

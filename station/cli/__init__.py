@@ -1,5 +1,6 @@
 """The `station` command: a thin shell over the desk. Heavy imports wait inside the commands that need them."""
 
+import io
 import os
 import sys
 import traceback
@@ -8,7 +9,7 @@ from pathlib import Path
 import click
 
 from station.cli import access, classic, demo, evaluate, mdhnd_tables, people, safekeeping, setup, train, visits
-from station.cli.context import PASSPHRASE, REFUSED, Context, start_window
+from station.cli.context import PASSPHRASE, REFUSED, Context, echo, start_window
 from station.errors import StationError
 
 
@@ -79,6 +80,10 @@ def main(arguments: list[str] | None = None) -> None:
     """Every failure ends with status 2, because 1 would be read as "no match"."""
     # The libraries' threads otherwise spin while they wait, which is many times slower when the cores are shared.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe's encoding may lack the letters of a name.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         sys.exit(station.main(arguments, "station", standalone_mode=False) or 0)
     except click.UsageError as error:
@@ -90,5 +95,5 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception:
         traceback.print_exc()
         message = "This is a fault in the station. Please report it with the lines above."
-    click.echo(f"station: {' '.join(message.splitlines())}", err=True)
+    echo(f"station: {' '.join(message.splitlines())}", err=True)
     sys.exit(REFUSED)

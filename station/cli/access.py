@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from station.cli.context import Context, echo_records, json_option, new_passphrase, secret
+from station.cli.context import Context, echo, echo_records, json_option, new_passphrase, secret
 
 
 @click.group(invoke_without_command=True)
@@ -25,7 +25,7 @@ def add(context: Context, name: str, role: str) -> None:
     """Add an account."""
     with context.desk() as desk:
         desk.admin.add_account(name, new_passphrase(), role)
-    click.echo(f"Added the {role} {name}.")
+    echo(f"Added the {role} {name}.")
 
 
 @accounts.command()
@@ -35,7 +35,7 @@ def remove(context: Context, name: str) -> None:
     """Remove an account, and end its sign-ins."""
     with context.desk() as desk:
         desk.admin.remove_account(name)
-    click.echo(f"Removed {name}.")
+    echo(f"Removed {name}.")
 
 
 @accounts.command()
@@ -45,7 +45,7 @@ def reset(context: Context, name: str) -> None:
     """Give another account a new passphrase."""
     with context.desk() as desk:
         desk.admin.reset_passphrase(name, new_passphrase())
-    click.echo(f"{name} has a new passphrase.")
+    echo(f"{name} has a new passphrase.")
 
 
 @click.command()
@@ -54,7 +54,7 @@ def passphrase(context: Context) -> None:
     """Change your own passphrase."""
     with context.desk() as desk:
         desk.change_passphrase(new_passphrase())
-    click.echo("Your passphrase is changed.")
+    echo("Your passphrase is changed.")
 
 
 @click.command()
@@ -67,4 +67,4 @@ def recover(context: Context) -> None:
     store.require(context.path)
     key = secret("The recovery key", "STATION_RECOVERY_KEY")
     with Desk(store.recover(context.path, key, context.account, new_passphrase())) as desk:
-        click.echo(f"The administrator {desk.account.name} has the new passphrase.")
+        echo(f"The administrator {desk.account.name} has the new passphrase.")

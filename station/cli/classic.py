@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, Context, progress_bar
+from station.cli.context import FILE, Context, echo, progress_bar
 from station.errors import InputError
 from station.model_files import PACKS, ModelFiles
 
@@ -36,4 +36,4 @@ def classic_tables(
     setup = Setup(ModelFiles(context.models), pack, progress_bar)
     study = run_study(manifest, validation, setup, segmenter == "hough", deep)
     out.mkdir(exist_ok=True)
-    click.echo(write_study(study, out, manifest.stem), nl=False)
+    echo(write_study(study, out, manifest.stem), nl=False)

@@ -16,6 +16,7 @@ import click
 
 from station.errors import AccessError, StationError
 from station.progress import Item
+from station.text import shown
 
 if TYPE_CHECKING:
     from station.desk import Desk
@@ -93,8 +94,9 @@ class Context:
             self.path, self.models, passphrase=passphrase, account=self.account, pack=pack, progress=progress_bar
         )
         other = "builtin" if desk.settings.pack == "opencv" else "opencv"
-        why = " The more accurate opencv pack could not be fetched." if not pack and other == "opencv" else ""
-        click.echo(
+        failure = desk.engines.files.fetch_failure
+        why = f" The more accurate opencv pack could not be fetched: {failure}." if failure else ""
+        echo(
             f"Created {self.path} with the {desk.settings.pack} face pack.{why} To change: station models use {other}\n"
             f"The first administrator is {desk.account.name}.\n"
             f"Recovery key: {desk.recovery_key}\n"
@@ -104,13 +106,19 @@ class Context:
         return desk
 
 
+def echo(text: object, err: bool = False, nl: bool = True) -> None:
+    """All output goes through here, as names, paths and texts from users' files must not steer the terminal."""
+    click.echo(shown(text), err=err, nl=nl)
+
+
 def echo_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2, allow_nan=False))
 
 
 def echo_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    rows = [list(map(shown, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)))
+    echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)))
 
 
 def echo_records(records: Sequence[Mapping[str, object]], columns: Sequence[str], as_json: bool) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import Context, progress_bar, start_window
+from station.cli.context import Context, echo, progress_bar, start_window
 
 PICTURE = Path("station-demo.png")
 
@@ -34,14 +34,14 @@ def demo(context: Context, folder: Path | None) -> None:
         if window.has_display():
             window.run(window.open_demo(gallery, engines))
             return
-        click.echo("There is no display, so the demo runs here. All these people are drawn.")
+        echo("There is no display, so the demo runs here. All these people are drawn.")
         with script.make_gallery(gallery, engines, progress_bar) as desk:
             for person in desk.people():
-                click.echo(f"Enrolled {person.id} ({person.name}): {person.summary}.")
+                echo(f"Enrolled {person.id} ({person.name}): {person.summary}.")
             for story, outcome in script.visits(desk):
-                click.echo(f"{story}\n    {outcome}")
+                echo(f"{story}\n    {outcome}")
         window.picture_of_demo(desk.gallery.session, engines, PICTURE)
-    click.echo(f"Saved a picture of the window: {PICTURE.resolve()}")
+    echo(f"Saved a picture of the window: {PICTURE.resolve()}")
 
 
 def _export(folder: Path) -> None:
@@ -52,10 +52,10 @@ def _export(folder: Path) -> None:
     visit = [
         part for trait in ("face", "left", "right") for part in (f"--{trait}", f"{folder / CAST[0].id / trait}-4.png")
     ]
-    click.echo(f"Wrote the images of {len(CAST)} drawn people, and {manifest}. Try:")
+    echo(f"Wrote the images of {len(CAST)} drawn people, and {manifest}. Try:")
     for command in (
         ["import", str(manifest), "--consent"],
         ["verify", CAST[0].id, *visit],
         ["evaluate", str(manifest)],
     ):
-        click.echo(f"  {shlex.join(station + command)}")
+        echo(f"  {shlex.join(station + command)}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from station.cli.context import FILE, Context, echo_json, json_option, progress_bar
+from station.cli.context import FILE, Context, echo, echo_json, json_option, progress_bar
 from station.errors import InputError
 from station.evaluation.matchers import DEFAULT_MATCHER, MATCHERS, Setup
 from station.mdhnd.codes import CODES
@@ -85,7 +85,7 @@ def evaluate(
     from station.evaluation import report as reports
 
     files = ModelFiles(context.models)
-    setup = Setup(files, pack or context.pack or files.default_pack(), progress_bar)
+    setup = Setup(files, pack or context.pack or files.default_pack(progress_bar), progress_bar)
     evaluation = reports.evaluate(manifest, setup, traits, matcher)
     report = evaluation.report
     if as_json:
@@ -133,7 +133,7 @@ def _echo_report(matcher: str, report: "Report") -> None:
         },
     }
     for label, value in lines.items():
-        click.echo(f"{label:33}{value}")
-    click.echo("In brackets: 95% confidence intervals, from resampling people.")
+        echo(f"{label:33}{value}")
+    echo("In brackets: 95% confidence intervals, from resampling people.")
     for failure in report.failures:
-        click.echo("Line {line}, {trait}: {reason}".format(**failure))
+        echo("Line {line}, {trait}: {reason}".format(**failure))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, Context, progress_bar
+from station.cli.context import FILE, Context, echo, progress_bar
 from station.cli.evaluate import traits_option
 from station.errors import InputError
 from station.evaluation.matchers import Setup
@@ -26,4 +26,4 @@ def mdhnd_tables(context: Context, manifest: Path, out: Path, traits: Subset) ->
         raise InputError(f"The folder {out.parent} does not exist. Create it, or choose another --out.")
     from station.evaluation.paper_tables import write_tables
 
-    click.echo(write_tables(manifest, Setup(ModelFiles(context.models), PACK, progress_bar), traits, out), nl=False)
+    echo(write_tables(manifest, Setup(ModelFiles(context.models), PACK, progress_bar), traits, out), nl=False)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from station.cli.context import FILE, Context, echo_json, echo_table, id_argument, json_option
+from station.cli.context import FILE, Context, echo, echo_json, echo_table, id_argument, json_option
 from station.errors import ConsentError, EnrolmentError, InputError
 from station.traits import Trait
 
 if TYPE_CHECKING:
-    from station.engine import Source
+    from station.gallery.records import Person
 
 Images = tuple[Path, ...]
 
@@ -30,6 +30,15 @@ _until_option = click.option("--until", type=click.DateTime(["%Y-%m-%d"]), help=
 _duplicate_option = click.option(
     "--allow-duplicate", is_flag=True, help="Enroll a person who matches another id, such as a twin."
 )
+_reason_option = click.option("--reason", help="An administrator's reason for setting a check aside.")
+
+
+def _reasons(reason: str | None, **flags: bool) -> dict[str, str | None]:
+    """The reason under the name of each flag that is set."""
+    if any(flags.values()) != (reason is not None):
+        options = " or ".join(f"--{name.replace('_', '-')}" for name in flags)
+        raise InputError(f"{options} goes with --reason, which says why for the audit log. Give both or neither.")
+    return {name: reason if given else None for name, given in flags.items()}
 
 
 @click.command()
@@ -49,6 +58,8 @@ _duplicate_option = click.option(
     help="Record why a trait cannot be captured.",
 )
 @_duplicate_option
+@click.option("--vouch", is_flag=True, help="Vouch that this is the person, whose stored samples cannot be used.")
+@_reason_option
 @click.pass_obj
 def enroll(
     context: Context,
@@ -59,46 +70,60 @@ def enroll(
     frame: Images,
     cannot: tuple[tuple[str, str], ...],
     allow_duplicate: bool,
+    vouch: bool,
+    reason: str | None,
     **images: Images,
 ) -> None:
     """Enroll a person, or add samples to one whom they match."""
+    reasons = _reasons(reason, allow_duplicate=allow_duplicate, vouch=vouch)
     with context.desk(create=True) as desk:
-        consent, parts = desk.take_consent(until and until.date()), [desk.split(one) for one in frame]
-        sources: list[list[Source]] = [
-            [*images[trait], *(part[trait] for part in parts if trait in part)] for trait in Trait
-        ]
-        face, left, right = sources
+        consent = desk.take_consent(until)
         person = desk.enroll(
             person_id,
             name=name,
             consent=consent,
-            face=face,
-            left=left,
-            right=right,
-            exceptions={Trait(trait): reason for trait, reason in cannot},
-            allow_duplicate=allow_duplicate,
+            face=images["face"],
+            left=images["left"],
+            right=images["right"],
+            frames=frame,
+            exceptions={Trait(trait): why for trait, why in cannot},
+            **reasons,
         )
-    click.echo(f"Enrolled {person.id}. Samples held: {person.summary}.")
+    echo(f"Enrolled {person.id}. Samples held: {person.summary}.")
+    if person.consent.fixed and person.consent.until < consent.until:
+        echo(f"The consent still ends on {person.consent.until}, as it was set. `station renew` changes that.")
+    for caution in person.cautions:
+        echo(caution)
 
 
 @click.command("import")
 @click.argument("source", metavar="MANIFEST", type=click.Path(readable=False, path_type=Path))
 @_consent_option
 @_until_option
+@click.option("--allow-partial", is_flag=True, help="Enroll people without a trait that failed, as an exception.")
 @_duplicate_option
+@_reason_option
 @json_option
 @click.pass_obj
-def import_(context: Context, source: Path, until: datetime | None, allow_duplicate: bool, as_json: bool) -> None:
+def import_(
+    context: Context,
+    source: Path,
+    until: datetime | None,
+    allow_partial: bool,
+    allow_duplicate: bool,
+    reason: str | None,
+    as_json: bool,
+) -> None:
     """Enroll everybody in a manifest, or in a folder with a subfolder for each person."""
     from station.bulk import import_people
 
+    reasons = _reasons(reason, allow_duplicate=allow_duplicate)
     with context.desk(create=True) as desk:
-        consent = desk.take_consent(until and until.date())
-        report = import_people(desk, source, consent=consent, allow_duplicate=allow_duplicate)
+        report = import_people(desk, source, consent=desk.take_consent(until), allow_partial=allow_partial, **reasons)
     if as_json:
         echo_json(vars(report))
     else:
-        click.echo(report)
+        echo(report)
     if report.refused:
         raise EnrolmentError("Some rows were refused; the rest are enrolled. Mend the rows listed, and import again.")
 
@@ -106,22 +131,25 @@ def import_(context: Context, source: Path, until: datetime | None, allow_duplic
 @click.command("list")
 @click.option("--search", default="", metavar="TEXT", help="Only people with this in their id or name.")
 @click.option("--expired", is_flag=True, help="Only people whose consent has ended.")
+@click.option("--needing-samples", is_flag=True, help="Only people with stored samples that cannot be used.")
 @json_option
 @click.pass_obj
-def list_(context: Context, search: str, expired: bool, as_json: bool) -> None:
+def list_(context: Context, search: str, expired: bool, needing_samples: bool, as_json: bool) -> None:
     """List the people in the gallery."""
     with context.desk() as desk:
-        people = desk.people(search, expired)
+        people = desk.people(search, expired, needing_samples=needing_samples)
     if as_json:
         echo_json([person.as_json() for person in people])
     elif people:
-        rows = [
-            [one.id, one.name, *(str(one.samples.get(trait, 0)) for trait in Trait), one.consent.until]
-            for one in people
-        ]
+        rows = [[one.id, one.name, *(_count(one, trait) for trait in Trait), one.consent.until] for one in people]
         echo_table(["id", "name", *Trait, "consent until"], rows)
     else:
-        click.echo("Nobody is listed." if search or expired else "Nobody is enrolled.")
+        echo("Nobody is listed." if search or expired or needing_samples else "Nobody is enrolled.")
+
+
+def _count(person: Person, trait: Trait) -> str:
+    unusable = f" ({person.unusable[trait]} unusable)" if trait in person.unusable else ""
+    return f"{person.samples.get(trait, 0)}{unusable}"
 
 
 @click.command()
@@ -131,7 +159,7 @@ def list_(context: Context, search: str, expired: bool, as_json: bool) -> None:
 def rename(context: Context, person_id: str, name: str) -> None:
     """Change a person's name."""
     with context.desk() as desk:
-        click.echo(f"{person_id} is named {desk.rename(person_id, name).name!r}.")
+        echo(f"{person_id} is named {desk.rename(person_id, name).name!r}.")
 
 
 @click.command()
@@ -142,8 +170,8 @@ def rename(context: Context, person_id: str, name: str) -> None:
 def renew(context: Context, person_id: str, until: datetime | None) -> None:
     """Record a person's new consent."""
     with context.desk() as desk:
-        person = desk.renew_consent(person_id, desk.take_consent(until and until.date()))
-    click.echo(f"{person.id} has consented until {person.consent.until}.")
+        person = desk.renew_consent(person_id, desk.take_consent(until))
+    echo(f"{person.id} has consented until {person.consent.until}.")
 
 
 @click.command()
@@ -154,7 +182,7 @@ def export(context: Context, person_id: str, file: Path) -> None:
     """Write all that is held on a person to a ZIP file."""
     with context.desk() as desk:
         desk.admin.export_person(person_id, file)
-    click.echo(f"Wrote {file}. It is not encrypted: hand it over, and delete it.")
+    echo(f"Wrote {file}. It is not encrypted: hand it over, and delete it.")
 
 
 @click.command()
@@ -173,4 +201,4 @@ def erase(context: Context, person_ids: tuple[str, ...], expired: bool, yes: boo
             person_ids = tuple(desk.admin.erase_expired())
         else:
             desk.erase(*person_ids)
-    click.echo(f"Erased {', '.join(person_ids) or 'nobody'}.")
+    echo(f"Erased {', '.join(person_ids) or 'nobody'}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, PASSPHRASE, Context, echo_records, json_option, progress_bar, secret
+from station.cli.context import FILE, PASSPHRASE, Context, echo, echo_records, json_option, progress_bar, secret
 from station.errors import InputError
 
 
@@ -16,7 +16,7 @@ def backup(context: Context, file: Path) -> None:
     """Write an encrypted backup, and read it back."""
     with context.desk() as desk:
         people = desk.admin.back_up(file)
-    click.echo(f"Wrote and checked {file} and {file}.keys. Keep the two together. People: {people:,}.")
+    echo(f"Wrote and checked {file} and {file}.keys. Keep the two together. People: {people:,}.")
 
 
 @click.command()
@@ -24,13 +24,13 @@ def backup(context: Context, file: Path) -> None:
 @click.option("--yes", is_flag=True, help="Confirm that people's names and samples go back to those in the backup.")
 @click.pass_obj
 def restore(context: Context, file: Path, yes: bool) -> None:
-    """Restore a backup. People who were erased since stay erased."""
+    """Restore a backup. People erased since stay erased, if the gallery's key file is there."""
     from station.gallery import backup, store
 
     if context.has_gallery and not yes:
         raise InputError("People's names and samples will go back to those in the backup. Confirm it with --yes.")
     passphrases = secret("The passphrase", PASSPHRASE), os.environ.get("STATION_BACKUP_PASSPHRASE")
-    click.echo(backup.restore(context.path, store.located(file), context.account, *passphrases, progress_bar))
+    echo(backup.restore(context.path, store.located(file), context.account, *passphrases, progress_bar))
 
 
 @click.group(invoke_without_command=True)
@@ -51,4 +51,4 @@ def audit(invocation: click.Context, limit: int, as_json: bool) -> None:
 def check(context: Context) -> None:
     """Find edited or removed entries, and a cut-off end."""
     with context.desk() as desk:
-        click.echo(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
+        echo(f"The audit log is whole: {desk.admin.check_audit():,} entries.")

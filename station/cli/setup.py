@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, Context, echo_json, json_option
+from station.cli.context import FILE, Context, echo, echo_json, json_option
 from station.errors import InputError, StationError
-from station.model_files import PACKS, ModelFiles
+from station.model_files import PACKS, ModelFiles, install
 from station.policy import Policy
 
 
@@ -29,18 +29,30 @@ def models(invocation: click.Context) -> None:
     files, in_use = ModelFiles(context.models), context.pack
     for pack in PACKS:
         state = "ready" if files.at_hand(pack) else f"not at hand; `station models use {pack}` fetches it"
-        click.echo(f"{pack:8} {'in use, ' if pack == in_use else ''}{state}")
+        echo(f"{pack:8} {'in use, ' if pack == in_use else ''}{state}")
 
 
 @models.command()
 @click.argument("pack", type=click.Choice(PACKS))
+@click.option(
+    "--from",
+    "folder",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Take the pack's files from this folder, and keep a copy.",
+)
 @click.pass_obj
-def use(context: Context, pack: str) -> None:
-    """Fetch a face pack if need be, change to it, and re-encode everybody."""
+def use(context: Context, pack: str, folder: Path | None) -> None:
+    """Change to a face pack, fetched if need be, and to the weights of --models; and re-encode everybody."""
+    if folder:
+        install(pack, folder)
     with context.desk() if context.has_gallery else context.new_desk(pack) as desk:
-        desk.admin.change(pack=pack)
+        desk.admin.use_models(pack)
         desk.refresh()
-    click.echo(f"The gallery uses the {pack} face pack.")
+        needing = desk.gallery.people.count(needing_samples=True)
+    echo(f"The gallery uses the {pack} face pack.")
+    if needing:
+        echo(f"People who need new samples: {needing:,}. See `station list --needing-samples`.")
 
 
 @click.command()
@@ -66,7 +78,7 @@ def settings(context: Context, /, as_json: bool, consent_text: Path | None, **op
         return
     current["policy"] += f": {current['policy'].meaning}"
     for name, value in current.items():
-        click.echo(f"{name.replace('_', '-'):14}{value}")
+        echo(f"{name.replace('_', '-'):14}{value}")
 
 
 @click.command()
@@ -81,7 +93,7 @@ def doctor(context: Context, as_json: bool) -> None:
     for check in examine(Engines(context.models), context.desk if context.has_gallery else None):
         checks.append(check)
         if not as_json:
-            click.echo(f"{check.subject:9}{check.state:7}{check.finding}")
+            echo(f"{check.subject:9}{check.state:7}{check.finding}")
     if as_json:
         echo_json([asdict(check) for check in checks])
     if fault := next((check for check in checks if check.state == FAULT), None):

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from station.cli.context import FILE, Context, echo_json, json_option, progress_bar
+from station.cli.context import FILE, Context, echo, echo_json, json_option, progress_bar
 from station.errors import InputError
 from station.evaluation.matchers import DEFAULT_MATCHER
 from station.mdhnd.variants import PACK, VARIANTS
@@ -70,22 +70,24 @@ def train(
     from station.training import site
 
     files, out = ModelFiles(context.models), out.expanduser()
-    request = site.Request(manifest, out, files, pack or files.default_pack(), matchers, networks, validation, effort)
+    request = site.Request(
+        manifest, out, files, pack or files.default_pack(progress_bar), matchers, networks, validation, effort
+    )
     journal = site.train(request, progress_bar, _announce)
     if as_json:
         echo_json(journal)
         return
     outcomes = {name: notes for name, notes in journal.items() if "worse" in notes}
     for notes in outcomes.values():
-        click.echo(f"On the held-out people, with the {notes['pack']} face pack:")
+        echo(f"On the held-out people, with the {notes['pack']} face pack:")
         for name in ("before", "after"):
             rates = "equal error rate {eer:.3%}, false matches {fmr:.4%}, false non-matches {fnmr:.3%}"
-            click.echo(f"  {name:8}{rates.format(**notes[name])}")
+            echo(f"  {name:8}{rates.format(**notes[name])}")
     if worse := [notes["pack"] for notes in outcomes.values() if notes["worse"]]:
         own = context.models and (context.models / "hashing.safetensors").exists()
         start = f"the model in {context.models}" if own else "the shipped model"
-        click.echo(f"The result is worse than {start} with the {' and the '.join(worse)} pack. Keep that one.")
-    click.echo(f"Wrote {out}. To use it: station --models {out} …")
+        echo(f"The result is worse than {start} with the {' and the '.join(worse)} pack. Keep that one.")
+    echo(f"Wrote {out}. To use it: station --models {out} …")
 
 
 def _announce(_name: str, notes: dict[str, Any]) -> None:
@@ -97,4 +99,4 @@ def _announce(_name: str, notes: dict[str, Any]) -> None:
         lines.append("Step 2 decoded {samples_decoded:.1%} of the samples.".format(**notes["step2"]))
     stage = "{name}: loss {loss[0]:.4f} to {loss[1]:.4f}, held-out error {error[0]:.4f} to {error[1]:.4f}"
     for line in (*lines, *(stage.format(**one) for one in notes.get("stages", ()))):
-        click.echo(line, err=True)
+        echo(line, err=True)

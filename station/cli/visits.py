@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, NO_MATCH, Context, echo_json, echo_records, id_argument, json_option
+from station.cli.context import FILE, NO_MATCH, Context, echo, echo_json, echo_records, id_argument, json_option
 from station.errors import InputError
 from station.traits import Trait
 
@@ -35,7 +35,7 @@ def _visit(context: Context, claimed: str | None, frame: Path | None, images: di
     if as_json:
         echo_json(verdict.as_json())
     else:
-        click.echo(verdict)
+        echo(verdict)
     return 0 if verdict.matched else NO_MATCH
 
 
@@ -67,7 +67,7 @@ def log(context: Context, limit: int, file: Path | None, as_json: bool) -> None:
     """Show the latest attempts, with their scores."""
     with context.desk() as desk:
         if file:
-            click.echo(f"Wrote {desk.admin.export_attempts(file):,} attempts to {file}.")
+            echo(f"Wrote {desk.admin.export_attempts(file):,} attempts to {file}.")
         else:
             columns = ("at", "account", "kind", "person", "source", "traits", "decision", "distance", "threshold")
             echo_records(desk.attempts(limit), columns, as_json)
@@ -81,7 +81,7 @@ def lift(context: Context, person_id: str | None, reason: str) -> None:
     """Lift a person's wait or, with no ID, the wait on identification."""
     with context.desk() as desk:
         desk.admin.lift_wait(person_id, reason)
-    click.echo("The wait is lifted.")
+    echo("The wait is lifted.")
 
 
 @click.command()
@@ -92,4 +92,4 @@ def admit(context: Context, person_id: str, reason: str) -> None:
     """Record that a rejected visitor was let in by hand."""
     with context.desk() as desk:
         desk.admin.admit(person_id, reason)
-    click.echo(f"{person_id} is recorded as admitted by hand.")
+    echo(f"{person_id} is recorded as admitted by hand.")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time
 from typing import Any
 
 from station import clock
@@ -13,10 +13,14 @@ from station.gallery.records import Window
 from station.language import tr
 from station.text import folded
 
-# After NIST SP 800-63B: from the fifth failure in a row, a wait that doubles with each further one.
+# After NIST SP 800-63B: from the fifth failure in a row, a wait that doubles with each further one, and then a stop.
 ALLOWED_FAILURES = 5
+MOST_FAILURES = 50
 FIRST_WAIT_SECONDS = 30
 LONGEST_WAIT_SECONDS = 3600
+# A desk sees unknown visitors all day. It is allowed more, forgets one every so many seconds, and is never stopped.
+ALLOWED_UNKNOWN = 25
+FORGETTING_SECONDS = 120
 # In the place of a person's key, for failed identifications.
 STATION = 0
 
@@ -79,24 +83,36 @@ class Attempts:
         )
 
     def wait(self, subject: int) -> int:
-        """The seconds until this person, or the station, may try again."""
-        until = self._db.value("SELECT until FROM waits WHERE person = ?", subject)
-        return max(0, math.ceil((datetime.fromisoformat(until) - clock.now()).total_seconds())) if until else 0
+        """The seconds until this person, or the station, may try again, unless they are stopped."""
+        failures, since = self._failures(subject)
+        excess = round(failures) - (ALLOWED_UNKNOWN if subject == STATION else ALLOWED_FAILURES)
+        return max(0, math.ceil(min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS << excess) - since)) if excess >= 0 else 0
+
+    def hindrance(self, subject: int) -> str | None:
+        """In words, why this person, or the station, may not try now."""
+        if subject != STATION and self._failures(subject)[0] >= MOST_FAILURES:
+            return tr("Stopped after {count} failures in a row. Ask an administrator to lift it.", count=MOST_FAILURES)
+        if seconds := self.wait(subject):
+            return tr(
+                "Too many failures in a row. Wait {seconds} seconds, or ask an administrator to lift the wait.",
+                seconds=seconds,
+            )
+        return None
 
     def check_wait(self, subject: int) -> None:
-        if seconds := self.wait(subject):
-            raise WaitError(
-                tr(
-                    "Too many failures in a row. Wait {seconds} seconds, or ask an administrator to lift the wait.",
-                    seconds=seconds,
-                )
-            )
+        if hindrance := self.hindrance(subject):
+            raise WaitError(hindrance)
 
     def count_failure(self, subject: int) -> None:
-        failures = 1 + (self._db.value("SELECT failures FROM waits WHERE person = ?", subject) or 0)
-        seconds = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS << max(0, failures - ALLOWED_FAILURES))
-        until = (clock.now() + timedelta(seconds=seconds)).isoformat() if failures >= ALLOWED_FAILURES else ""
-        self._db.run("REPLACE INTO waits VALUES (?, ?, ?)", subject, failures, until)
+        failures, since = self._failures(subject)
+        kept = max(0, failures - since / FORGETTING_SECONDS) if subject == STATION else failures
+        self._db.run("REPLACE INTO waits VALUES (?, ?, ?)", subject, kept + 1, clock.now().isoformat())
+
+    def _failures(self, subject: int) -> tuple[float, float]:
+        """How many, and the seconds since the last. A clock that was set back counts as time gone by."""
+        for failures, at in self._db.run("SELECT failures, at FROM waits WHERE person = ?", subject):
+            return failures, abs((clock.now() - datetime.fromisoformat(at)).total_seconds())
+        return 0, 0
 
     def forgive(self, subject: int) -> None:
         self._db.run("DELETE FROM waits WHERE person = ?", subject)

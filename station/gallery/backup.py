@@ -5,16 +5,21 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from station.errors import DamageError, GalleryError, InputError
+from station.errors import DamageError, InputError
+from station.files import put_in_place
 from station.gallery import store
+from station.gallery.crypto import Secrets
 from station.gallery.database import Database, Row, exists
 from station.gallery.keyring import Keyring, key_file, unlock
+from station.gallery.schema import FORMAT_VERSION
+from station.gallery.settings import Settings
 from station.gallery.store import Gallery, Session
 from station.language import tr
 from station.progress import Progress, silent
+from station.traits import from_key
 
 # What a person who is in both takes from the backup. Consent is not among it: it may have been cut short since.
-_RESTORED = ("name", "folded_name", "traits", "samples", "exceptions", "model")
+_RESTORED = ("name", "folded_name", "traits", "samples", "unusable", "exceptions", "model")
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Restored:
     """How many people came from the backup, stayed erased, and were enrolled since and kept.
 
     `clashes` are ids left out because someone else has them now. `set_aside` is where a damaged gallery went.
+    `cautions` say what may be less strict than before.
     """
 
     people: int
@@ -29,6 +35,7 @@ class Restored:
     kept: int = 0
     clashes: tuple[str, ...] = ()
     set_aside: Path | None = None
+    cautions: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         lines = [tr("Restored: {people}. Left erased: {erased}. Enrolled since, and kept: {kept}.", **vars(self))]
@@ -38,25 +45,49 @@ class Restored:
             lines.append(
                 tr("The damaged file is now {path}. Delete it when you no longer need it.", path=self.set_aside)
             )
-        return " ".join(lines)
+        return " ".join([*lines, *self.cautions])
 
 
 def back_up(gallery: Gallery, path: Path) -> int:
-    """Write a backup and read it back. Returns the number of people in it."""
+    """Write a backup and read it back. Returns the number of people in it.
+
+    It gets its name last, so that whatever cuts it short leaves no backup without its keys.
+    """
     gallery.require_administrator()
     store.require_none(path)
-    store.set_aside(key_file(path))
     try:
-        gallery.db.copy_to(path)
-        gallery.keyring.write(key_file(path), gallery.session.secrets)
+        with _scratch(path) as unfinished, gallery.db.explained():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            store.set_aside(key_file(path))
+            gallery.keyring.write(key_file(path), gallery.session.secrets)
+            gallery.db.copy_to(unfinished)
+            # Once more, for what has changed meanwhile.
+            gallery.keyring.write(key_file(path), gallery.session.secrets)
+            put_in_place(unfinished, path)
         with closing(Gallery(replace(gallery.session, path=path))) as copy:
             count = copy.people.count()
+        gallery.record("back up", detail=f"{count} people")
     except BaseException:
         for written in filter(Path.is_file, (path, key_file(path))):
             written.unlink()
         raise
-    gallery.record("back up", detail=f"{count} people")
     return count
+
+
+@contextmanager
+def _scratch(beside: Path) -> Iterator[Path]:
+    """A name for a database, cleared of what a killed run left under it."""
+
+    def clear() -> None:
+        for ending in (".part", ".part-journal"):
+            with suppress(OSError):
+                beside.with_name(beside.name + ending).unlink()
+
+    clear()
+    try:
+        yield beside.with_name(beside.name + ".part")
+    finally:
+        clear()
 
 
 def restore(
@@ -68,14 +99,23 @@ def restore(
     progress: Progress = silent,
 ) -> Restored:
     """Restore over a gallery that is whole, damaged or gone."""
-    session = None
-    if exists(path) or key_file(path).exists():
-        session = Session(path, *unlock(key_file(path), account, passphrase))
+    session, keys_damaged = None, None
+    try:
+        if exists(path):
+            session = store.sign_in(path, account, passphrase)
+        elif key_file(path).exists():
+            session = Session(path, *unlock(key_file(path), account, passphrase))
+    except DamageError as error:
+        keys_damaged = error
+    if session:
         session.require_administrator()
     source = _sign_in(path, backup, session, account, backup_passphrase or passphrase)
-    if session and _is_whole(session):
+    if session and _is_whole(path, session.secrets):
         with closing(Gallery(session)) as gallery:
             return _merge(gallery, backup, source, progress)
+    # `recover` mends the key file of a gallery that is whole, and loses nothing.
+    if keys_damaged and _is_whole(path, source.secrets):
+        raise keys_damaged
     return _rebuild(path, backup, source, keep_keys=source is session)
 
 
@@ -102,16 +142,16 @@ def _sign_in(path: Path, backup: Path, own: Session | None, account: str | None,
     return source
 
 
-def _is_whole(session: Session) -> bool:
+def _is_whole(path: Path, secrets: Secrets) -> bool:
+    if not exists(path):
+        return False
     try:
-        with closing(Gallery(session)) as gallery:
-            gallery.db.check()
-    except GalleryError as error:
-        # Opening rolls an interrupted restore back to an empty file.
-        if isinstance(error, DamageError) or not exists(session.path):
-            return False
-        raise
-    return True
+        with closing(Database(path, secrets)) as db:
+            db.check()
+            # Opening rolls an interrupted restore back to an empty file.
+            return db.version > 0
+    except DamageError:
+        return False
 
 
 @contextmanager
@@ -122,45 +162,96 @@ def _checked(backup: Path, source: Session) -> Iterator[Database]:
             db.check()
         except DamageError:
             raise DamageError(tr("The backup {path} is damaged. Use another one.", path=backup)) from None
-        db.migrate()
         yield db
+
+
+@contextmanager
+def _migrated(db: Database, secrets: Secrets, beside: Path) -> Iterator[Database]:
+    """A backup of an older format is read through a copy, and stays as it is."""
+    if db.version == FORMAT_VERSION:
+        yield db
+        return
+    with _scratch(beside) as scratch:
+        db.copy_to(scratch)
+        with closing(Database(scratch, secrets)) as copy:
+            copy.migrate()
+            yield copy
 
 
 def _rebuild(path: Path, backup: Path, source: Session, keep_keys: bool) -> Restored:
     with _checked(backup, source) as db:
         held = db.value("SELECT count(*) FROM people")
+        keyring = Keyring.read(key_file(path if keep_keys else backup), source.secrets)
         damaged = store.set_aside(path) if exists(path) else None
+        former = store.former_keyrings(path, source.secrets)
         if not keep_keys:
-            keyring = Keyring.read(key_file(backup), source.secrets)
+            _learn(keyring, former)
+            keyring.settings = former[0].settings if former else keyring.settings
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             store.set_aside(key_file(path))
             keyring.write(key_file(path), source.secrets)
         db.copy_to(path)
-    # Opening erases again those whom the key file lists.
+    # Opening redoes what the key file lists.
     with closing(Gallery(replace(source, path=path))) as gallery:
         count = gallery.people.count()
         gallery.record("restore", detail=f"{count} people, into a new file")
-    return Restored(count, held - count, set_aside=damaged)
+        cautions = [] if keep_keys or former else [_nothing_known()]
+        cautions += [tr("The models, the waits and the logs are those of the backup."), _in_force(gallery.settings)]
+    return Restored(count, held - count, set_aside=damaged, cautions=tuple(cautions))
 
 
 def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) -> Restored:
     """In one transaction, so other programs carry on. Accounts, settings, waits and the logs stay as they are."""
-    with _checked(backup, source) as db:
-        if gone := store.erased_in(db) - gallery.erased:
-            gallery.erase(sorted(gone), "listed as erased in a backup")
-        with gallery.db.transaction():
-            for text in db.rows("SELECT * FROM consent_texts"):
-                gallery.db.insert("consent_texts", text, "INSERT OR IGNORE")
-            everybody, erased, clashes = db.rows("SELECT * FROM people"), gallery.erased, []
-            wanted = [row for row in everybody if row["key"] not in erased]
-            for row in progress(wanted, tr("Restoring")):
-                if (holder := gallery.people.find(row["id"])) and holder.key != row["key"]:
-                    clashes.append(row["id"])
-                else:
-                    _copy_person(db, gallery, row, known=holder is not None)
-            count = len(wanted) - len(clashes)
-            gallery.record("restore", detail=f"{count} people")
-            return Restored(count, len(everybody) - len(wanted), gallery.people.count() - count, tuple(clashes))
+    foreign = source.secrets != gallery.session.secrets
+    former = store.former_keyrings(gallery.path, source.secrets)
+    with (
+        _checked(backup, source) as stored,
+        _migrated(stored, source.secrets, gallery.path) as db,
+        gallery.db.rewriting("people", "notes"),
+    ):
+        with gallery.changing_keyring() as keyring:
+            _learn(keyring, [*former, Keyring({}, sorted(store.erased_in(db)))])
+        for text in db.rows("SELECT * FROM consent_texts"):
+            gallery.db.insert("consent_texts", text, "INSERT OR IGNORE")
+        gallery.catch_up()
+        everybody, erased, clashes, weakened = db.rows("SELECT * FROM people"), gallery.erased, [], []
+        wanted = [row for row in everybody if row["key"] not in erased]
+        for row in progress(wanted, tr("Restoring")):
+            if (holder := gallery.people.find(row["id"])) and holder.key != row["key"]:
+                clashes.append(row["id"])
+                continue
+            if holder and set(holder.usable) - set(from_key(row["traits"])):
+                weakened.append(row["id"])
+            _copy_person(db, gallery, row, known=holder is not None)
+        gallery.catch_up()
+        count = len(wanted) - len(clashes)
+        gallery.record("restore", detail=f"{count} people")
+        cautions = [_nothing_known()] if foreign and not former else []
+        if foreign:
+            cautions += [tr("The backup's settings and accounts were not taken."), _in_force(gallery.settings)]
+        if weakened:
+            cautions.append(tr("Back to fewer traits, until those are enrolled again: {ids}.", ids=", ".join(weakened)))
+        kept = gallery.people.count() - count
+        return Restored(count, len(everybody) - len(wanted), kept, tuple(clashes), cautions=tuple(cautions))
+
+
+def _learn(keyring: Keyring, others: list[Keyring]) -> None:
+    """Of the erasures and the shortened consents in other key files. Of two last days, the earlier holds."""
+    for other in others:
+        keyring.erased = sorted({*keyring.erased, *other.erased})
+        for person, until in other.consents.items():
+            keyring.consents[person] = min(until, keyring.consents.get(person, until))
+
+
+def _nothing_known() -> str:
+    return tr(
+        "The gallery's own key file is not here, so erasures, shortened consents and stricter settings since the "
+        "backup are undone. Do those again."
+    )
+
+
+def _in_force(settings: Settings) -> str:
+    return tr("The policy is {policy}, and the false match rate {fmr:g}.", **settings.strictness)
 
 
 def _copy_person(db: Database, gallery: Gallery, row: Row, known: bool) -> None:

@@ -1,7 +1,7 @@
 """One connection to a SQLCipher file: its key, its transactions, and its errors in plain words."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,9 @@ class Database:
     def __init__(self, path: Path, secrets: Secrets) -> None:
         """Makes an empty private file if there is none."""
         self.path, self._secrets = path, secrets
-        with self._explained():
+        # Run once, when the transaction in hand has ended either way.
+        self.afterwards: Callable[[], None] | None = None
+        with self.explained():
             if not exists(path):
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 if not path.exists():
@@ -50,6 +52,8 @@ class Database:
                     # The default journal is kept, because a write-ahead log would hold on to erased pages.
                     "secure_delete = ON",
                     "synchronous = EXTRA",
+                    # Without this, macOS leaves a commit in the drive's cache.
+                    "fullfsync = ON",
                 ):
                     self._connection.execute(f"PRAGMA {pragma}")
                 self._db = sqlite_utils.Database(self._connection, execute_plugins=False)
@@ -81,16 +85,19 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
-        with self._explained():
+        with self.explained():
             self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield
                 self._connection.commit()
             finally:
                 self._connection.rollback()
+                afterwards, self.afterwards = self.afterwards, None
+                if afterwards:
+                    afterwards()
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        with self._explained():
+        with self.explained():
             return self._connection.execute(sql, values).fetchall()
 
     def value(self, sql: str, *values: object) -> Any:
@@ -98,7 +105,7 @@ class Database:
         return next((row[0] for row in self.run(sql, *values)), None)
 
     def rows(self, sql: str, *values: object) -> list[dict[str, Any]]:
-        with self._explained():
+        with self.explained():
             return list(self._db.query(sql, values))
 
     def insert(self, table: str, row: Row, verb: str = "INSERT") -> None:
@@ -106,6 +113,13 @@ class Database:
 
     def update(self, table: str, key: int, row: Row) -> None:
         self.run(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in row)} WHERE rowid = ?", *row.values(), key)
+
+    def pinned(self, name: str) -> str | None:
+        """What ties the gallery to a thing outside it: its key file, or its models."""
+        return self.value("SELECT value FROM pins WHERE name = ?", name)
+
+    def pin(self, name: str, value: str) -> None:
+        self.run("REPLACE INTO pins VALUES (?, ?)", name, value)
 
     @contextmanager
     def rewriting(self, *tables: str) -> Iterator[None]:
@@ -138,7 +152,7 @@ class Database:
         with closing(Database(path, self._secrets)) as copy, self.transaction(write=False):
             # Reading first takes the lock, with a time limit. The copying itself would wait for ever.
             self.run("SELECT count(*) FROM settings")
-            with copy._explained():
+            with copy.explained():
                 self._connection.backup(copy._connection)
         with closing(Database(path, self._secrets)) as copy:
             copy.check()
@@ -152,7 +166,7 @@ class Database:
         )
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except (sqlcipher3.DatabaseError, OSError) as error:

@@ -1,26 +1,31 @@
-"""The key file: the gallery's keys under each account's passphrase, and the list of erased people.
+"""The key file: the gallery's keys under each account's passphrase, and what a restore must not undo.
 
-That list is kept here too, so that it outlives a gallery file that is lost and restored from a backup.
+Erasures, shortened consents and the rule for matching are kept here too, so that they outlive a gallery file that is
+lost and restored from a backup.
 """
 
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 from cryptography.exceptions import InvalidTag
 
+from station.arguments import of_type
 from station.errors import AccessError, DamageError, GalleryError, InputError
 from station.files import private_file
 from station.gallery.crypto import KEY_BYTES, Secrets, derived, keyed_hash, sealed, stretched, unsealed
 from station.gallery.schema import check_format
 from station.language import tr
-from station.text import folded
+from station.text import folded, tidied
 
-FORMAT = 1
-SHORTEST_PASSPHRASE = 8
+FORMAT = 2
+# What NIST SP 800-63B asks of a password that is the only factor.
+SHORTEST_PASSPHRASE = 15
 
 
 class Role(StrEnum):
@@ -56,8 +61,12 @@ class Slot:
 
 @dataclass
 class Keyring:
+    """`consents` has the last day of each consent that was cut short, and `settings` the latest `strictness`."""
+
     slots: dict[Account, Slot]
     erased: list[int]
+    consents: dict[int, str] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, secrets: Secrets) -> "Keyring":
@@ -71,13 +80,15 @@ class Keyring:
         if inner["slots"] != [asdict(slot) for slot in slots]:
             raise _damaged(path)
         accounts = [Account(name, Role(role)) for name, role in inner["accounts"]]
-        return cls(dict(zip(accounts, slots, strict=True)), inner["erased"])
+        consents = {int(person): until for person, until in inner.get("consents", {}).items()}
+        return cls(dict(zip(accounts, slots, strict=True)), inner["erased"], consents, inner.get("settings", {}))
 
     def write(self, path: Path, secrets: Secrets) -> None:
         # The oldest administrator comes first, as the account of those who name none.
         accounts = sorted(self.slots, key=lambda account: account.role is not Role.ADMINISTRATOR)
         slots = [asdict(self.slots[account]) for account in accounts]
         inner = {"accounts": [(one.name, one.role) for one in accounts], "slots": slots, "erased": self.erased}
+        inner |= {"consents": self.consents, "settings": self.settings}
         box = sealed(derived(secrets.data, "keyring"), json.dumps(inner).encode())
         body = json.dumps({"format": FORMAT, "slots": slots, "sealed": box.hex()}).encode()
         with private_file(path) as file:
@@ -92,19 +103,21 @@ def key_file(gallery: Path) -> Path:
 
 
 def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, Slot]:
+    """An account that does not exist takes as long to refuse as a wrong passphrase."""
+    of_type(account, str | None, tr("The account"))
     slots, _ = _parsed(path)
-    slot = next((slot for slot in slots if not account or slot.tag == _tag(slot.salt, account)), None)
-    try:
-        if slot:
-            held = unsealed(stretched(passphrase, bytes.fromhex(slot.salt)), bytes.fromhex(slot.box))
+    fitting = [slot for slot in slots if not account or slot.tag == _tag(slot.salt, account)]
+    slot = (fitting or slots)[0]
+    key = stretched(of_type(passphrase, str, tr("The passphrase")), bytes.fromhex(slot.salt))
+    with suppress(InvalidTag):
+        held = unsealed(key, bytes.fromhex(slot.box))
+        if fitting:
             return Secrets(held[:KEY_BYTES], held[KEY_BYTES:]), slot
-    except InvalidTag:
-        pass
     raise AccessError(tr("The account or the passphrase is wrong. Try again, or use the recovery key."))
 
 
 def check_passphrase(passphrase: str) -> None:
-    if len(passphrase) < SHORTEST_PASSPHRASE:
+    if len(tidied(of_type(passphrase, str, tr("The passphrase")))) < SHORTEST_PASSPHRASE:
         raise InputError(tr("The passphrase is too short. Use {count} characters or more.", count=SHORTEST_PASSPHRASE))
 
 

@@ -7,12 +7,13 @@ one small table, rather than rewrite the whole file.
 import json
 import secrets
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from itertools import groupby
 from operator import itemgetter
 
 from station import clock
+from station.arguments import of_type
 from station.errors import InputError
 from station.gallery.crypto import new_key, sealed, unsealed
 from station.gallery.database import Database, Row
@@ -23,6 +24,7 @@ from station.traits import Subset, Trait, from_key, key, subset_of
 
 ORDERS = {name: name for name in ("traits", "enrolled_at", "consent_until")} | {"id": "id", "name": "folded_name"}
 MATCHES_SEARCH = "(instr(folded_id, ?) OR instr(folded_name, ?))"
+_NEEDS_SAMPLES = "unusable != '{}'"
 _SEALED = ("origin", "crop", "circles", "mask")
 _ROWS_AT_ONCE = 5000
 
@@ -42,12 +44,14 @@ class People:
     def by_key(self, person_key: int) -> Person | None:
         return next(iter(self._select("WHERE key = ?", person_key)), None)
 
-    def count(self, search: str = "", expired: bool = False) -> int:
-        where, values = _filter(search, expired)
+    def count(self, search: str = "", expired: bool = False, needing_samples: bool = False) -> int:
+        where, values = _filter(search, expired, needing_samples)
         return self._db.value(f"SELECT count(*) FROM people {where}", *values)
 
-    def listed(self, search: str = "", expired: bool = False, window: Window | None = None) -> list[Person]:
-        where, values = _filter(search, expired)
+    def listed(
+        self, search: str = "", expired: bool = False, window: Window | None = None, needing_samples: bool = False
+    ) -> list[Person]:
+        where, values = _filter(search, expired, needing_samples)
         return self._select(f"{where} {(window or Window('id')).sql(ORDERS, 'key')}", *values)
 
     def sampled(self, count: int) -> list[Person]:
@@ -60,7 +64,7 @@ class People:
         return [person for (person,) in self._db.run(sql, model, model)]
 
     def enrolments(self, model: str) -> dict[Subset, int]:
-        """How many people have each subset of traits."""
+        """How many people have each subset of usable traits."""
         rows = self._db.run("SELECT traits, count(*) FROM people WHERE model = ? GROUP BY traits", model)
         return {from_key(traits): count for traits, count in rows}
 
@@ -73,7 +77,8 @@ class People:
         return self._db.value("SELECT count(*) FROM erased")
 
     def _select(self, clauses: str, *values: object) -> list[Person]:
-        return [_person(row) for row in self._db.rows(f"SELECT * FROM people {clauses}", *values)]
+        pack = "(SELECT value FROM settings WHERE settings.name = 'pack') AS pack"
+        return [_person(row) for row in self._db.rows(f"SELECT *, {pack} FROM people {clauses}", *values)]
 
     def create(self, person_id: str, consent: Consent) -> int:
         """The key of a new person, who must get samples and templates in the same transaction."""
@@ -96,16 +101,30 @@ class People:
         secret = self._secret(person_key)
         for sample in samples:
             boxes = {column: sealed(secret, getattr(sample, column)) for column in _SEALED}
-            self._db.insert("samples", {"person": person_key, "trait": sample.trait.value} | boxes)
+            own = {"person": person_key, "trait": sample.trait.value, "added": sample.added}
+            self._db.insert("samples", own | boxes)
         counts = Counter(trait for (trait,) in self._db.run("SELECT trait FROM samples WHERE person = ?", person_key))
         self._db.update("people", person_key, {"samples": json.dumps(counts), "traits": key(subset_of(counts))})
 
+    def remove_samples(self, person_key: int, samples: Collection[StoredSample]) -> None:
+        """Others must be added in the same transaction."""
+        rows = self._db.run("SELECT id FROM samples WHERE person = ? ORDER BY id", person_key)
+        for (row,), sample in zip(rows, self.samples(person_key), strict=True):
+            if sample in samples:
+                self._db.run("DELETE FROM samples WHERE id = ?", row)
+
     def samples(self, person_key: int) -> list[StoredSample]:
-        sql = f"SELECT secret, trait, {', '.join(_SEALED)} FROM samples JOIN people ON key = person WHERE key = ?"
+        sql = f"SELECT secret, trait, added, {', '.join(_SEALED)} FROM samples JOIN people ON key = person"
         return [
-            StoredSample(Trait(trait), *(unsealed(secret, box) for box in boxes))
-            for secret, trait, *boxes in self._db.run(f"{sql} ORDER BY samples.id", person_key)
+            StoredSample(Trait(trait), origin, crop, circles, mask, bool(added))
+            for secret, trait, added, *boxes in self._db.run(f"{sql} WHERE key = ? ORDER BY samples.id", person_key)
+            for origin, crop, circles, mask in [[unsealed(secret, box) for box in boxes]]
         ]
+
+    def set_unusable(self, person: Person, counts: Mapping[Trait, int]) -> None:
+        """The column `traits` groups the sketches, so it has only the traits that can be compared."""
+        usable = replace(person, unusable=dict(counts)).usable
+        self._db.update("people", person.key, {"unusable": json.dumps(counts), "traits": key(usable)})
 
     def set_templates(self, person_key: int, model: str, templates: Mapping[Subset, bytes]) -> None:
         secret = self._secret(person_key)
@@ -144,17 +163,20 @@ class People:
                 _, keys, own_secrets, boxes = zip(*group, strict=True)
                 yield from_key(traits), list(keys), b"".join(map(unsealed, own_secrets, boxes))
 
-    def consent_text(self, consent: Consent) -> str:
+    def consent_text(self, consent: Consent) -> str | None:
         return self._db.value("SELECT text FROM consent_texts WHERE version = ?", consent.version)
 
     def _secret(self, person_key: int) -> bytes:
         return self._db.value("SELECT secret FROM people WHERE key = ?", person_key)
 
 
-def _filter(search: str, expired: bool) -> tuple[str, list[str]]:
-    terms = {MATCHES_SEARCH: [folded(search)] * 2} if folded(search) else {}
+def _filter(search: str, expired: bool, needing_samples: bool) -> tuple[str, list[str]]:
+    search = folded(of_type(search, str, tr("The search"))).encode(errors="replace").decode()
+    terms = {MATCHES_SEARCH: [search] * 2} if search else {}
     if expired:
         terms["consent_until < ?"] = [clock.today().isoformat()]
+    if needing_samples:
+        terms[_NEEDS_SAMPLES] = []
     return f"WHERE {' AND '.join(terms)}" if terms else "", [value for each in terms.values() for value in each]
 
 
@@ -163,19 +185,21 @@ def _columns(consent: Consent) -> dict[str, object]:
 
 
 def _person(row: Row) -> Person:
-    samples, exceptions = (
+    samples, exceptions, unusable = (
         {Trait(trait): value for trait, value in json.loads(row[column]).items()}
-        for column in ("samples", "exceptions")
+        for column in ("samples", "exceptions", "unusable")
     )
-    consent = Consent(row["consent_version"], row["consent_at"], row["consent_by"], row["consent_until"])
+    version, at, by, until = (row[f"consent_{name}"] for name in ("version", "at", "by", "until"))
     return Person(
         row["id"],
         row["name"],
         row["enrolled_at"],
         samples,
         exceptions,
-        consent,
+        Consent(version, at, by, until, bool(row["consent_fixed"])),
+        unusable,
         row["key"],
         row["model"],
         row["revision"],
+        json.loads(row["pack"]),
     )

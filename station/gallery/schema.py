@@ -7,7 +7,7 @@ from sqlite_utils import Database, Migrations
 from station.errors import GalleryError
 from station.language import tr
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 migrations = Migrations("gallery")
 
@@ -58,5 +58,25 @@ def format_1(db: Database) -> None:
             entry INTEGER PRIMARY KEY REFERENCES audit, person INTEGER, salt BLOB NOT NULL, text TEXT NOT NULL)""",
         "CREATE TABLE audit_key (key BLOB NOT NULL)",
         "PRAGMA user_version = 1",
+    ):
+        db.execute(statement)
+
+
+@migrations()
+def format_2(db: Database) -> None:
+    for statement in (
+        "CREATE TABLE pins (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "ALTER TABLE samples ADD COLUMN added INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE people ADD COLUMN unusable TEXT NOT NULL DEFAULT '{}'",
+        "CREATE INDEX people_needing_samples ON people (unusable) WHERE unusable != '{}'",
+        "ALTER TABLE people ADD COLUMN consent_fixed INTEGER NOT NULL DEFAULT 0",
+        # A consent of another length than the usual one had its date set by somebody. Times are UTC, and dates local.
+        """UPDATE people SET consent_fixed = 1 WHERE 1 < abs(julianday(consent_until) - julianday(date(consent_at))
+            - (SELECT value FROM settings WHERE name = 'consent_days'))""",
+        # From the end of a wait to the time of the last failure.
+        "ALTER TABLE waits RENAME COLUMN until TO at",
+        """UPDATE waits SET at = strftime('%Y-%m-%dT%H:%M:%S+00:00', iif(at = '', 'now', at),
+            -iif(at = '', 0, min(3600, 30 << min(failures - 5, 7))) || ' seconds')""",
+        "PRAGMA user_version = 2",
     ):
         db.execute(statement)

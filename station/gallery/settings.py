@@ -3,12 +3,14 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from station import assets
+from station.arguments import of_type, one_of
 from station.errors import InputError
 from station.gallery.database import Database
 from station.language import tr
-from station.model_files import PACKS
+from station.model_files import check_pack
 from station.policy import Policy
 
 FMR_RANGE = (1e-9, 1e-2)
@@ -33,22 +35,26 @@ class Settings:
     idle_minutes: int = 5
 
     def __post_init__(self) -> None:
-        for value, choices in ((self.pack, PACKS), (self.policy, tuple(Policy))):
-            if value not in choices:
-                raise InputError(tr("There is no {value!r}. Choose from {all}.", value=value, all=", ".join(choices)))
-        object.__setattr__(self, "policy", Policy(self.policy))
-        for what, amount, (least, most) in (
-            (tr("The false match rate"), self.fmr, FMR_RANGE),
-            (tr("The days of consent"), self.consent_days, CONSENT_DAYS),
-            (tr("The idle minutes"), self.idle_minutes, IDLE_MINUTES),
-            (tr("The length of the consent text"), len(self.consent_text.strip()), (1, MAX_CONSENT_TEXT)),
+        check_pack(self.pack)
+        object.__setattr__(self, "policy", one_of(self.policy, Policy))
+        text = of_type(self.consent_text, str, tr("The consent text"))
+        for what, amount, kind, (least, most) in (
+            (tr("The false match rate"), self.fmr, float, FMR_RANGE),
+            (tr("The days of consent"), self.consent_days, int, CONSENT_DAYS),
+            (tr("The idle minutes"), self.idle_minutes, int, IDLE_MINUTES),
+            (tr("The length of the consent text"), len(text.strip()), int, (1, MAX_CONSENT_TEXT)),
         ):
-            if not least <= amount <= most:
+            if not least <= of_type(amount, kind, what) <= most:
                 raise InputError(tr("{what} must be from {least:g} to {most:g}.", what=what, least=least, most=most))
 
     @property
     def consent_version(self) -> str:
         return hashlib.sha256(self.consent_text.encode()).hexdigest()[:12]
+
+    @property
+    def strictness(self) -> dict[str, Any]:
+        """What a restore must not take back."""
+        return {"policy": self.policy, "fmr": self.fmr}
 
     @classmethod
     def read(cls, db: Database) -> "Settings":

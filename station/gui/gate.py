@@ -119,7 +119,10 @@ class Gate(QFrame):
         )
         self.restore = Form(
             tr("Restore a backup"),
-            tr("People's names and samples go back to those in the backup. People erased since stay erased."),
+            tr(
+                "People's names and samples go back to those in the backup. People erased since stay erased, "
+                "provided that the gallery's key file is still here."
+            ),
             {tr("Administrator"): self.restorer, tr("Passphrase"): self.restorer_passphrase},
             (tr("Restore"), self._restore),
             back,
@@ -181,7 +184,8 @@ class Gate(QFrame):
             return
 
         def job() -> tuple[Session, str, str]:
-            with Desk.create(self._path, self._shell.engines, passphrase=passphrase, account=account) as desk:
+            engines, progress = self._shell.engines, self._shell.door.progress
+            with Desk.create(self._path, engines, passphrase=passphrase, account=account, progress=progress) as desk:
                 return desk.gallery.session, desk.recovery_key or "", desk.settings.pack
 
         def created(result: tuple[Session, str, str]) -> None:
@@ -192,8 +196,9 @@ class Gate(QFrame):
             self.keep.submit_button.setEnabled(False)
             if pack != "opencv":
                 why = tr(
-                    "The more accurate opencv face pack could not be fetched, so the gallery uses builtin. "
-                    "Change it under Settings."
+                    "The more accurate opencv face pack could not be fetched ({cause}), so the gallery uses builtin. "
+                    "Under Settings you can try again, or load it from a folder.",
+                    cause=self._shell.engines.files.fetch_failure,
                 )
                 self.keep.notice.say(why, "")
 

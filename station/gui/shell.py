@@ -29,6 +29,7 @@ class State:
     settings: Settings
     people: int
     expired: int
+    needing_samples: int
     changes: object
 
     @property
@@ -157,4 +158,5 @@ def _state(desk: Desk, known: State | None) -> State:
     if known and known.changes == changes:
         return known
     desk.forget_erased()
-    return State(account, desk.settings, people.count(), people.count(expired=True), changes)
+    counts = people.count(), people.count(expired=True), people.count(needing_samples=True)
+    return State(account, desk.settings, *counts, changes)

@@ -31,7 +31,7 @@ class StatusBar(QStatusBar):
         self._fade.timeout.connect(self.message.say)
         shell.said.connect(self.say)
         shell.changed.connect(self.show_state)
-        for worker in (shell.front, shell.back):
+        for worker in (shell.front, shell.back, shell.door):
             worker.progressed.connect(self._progressed)
         self._progressed(shell.back, "", 0, 0)
         self.message.hide()
@@ -46,6 +46,8 @@ class StatusBar(QStatusBar):
             parts = [tr("{count:,} enrolled", count=state.people), tr("{pack} face pack", pack=state.settings.pack)]
             if state.expired and state.administrator:
                 parts.insert(1, tr("{count:,} with ended consent, listed under People", count=state.expired))
+            if state.needing_samples:
+                parts.insert(1, tr("{count:,} in need of new samples", count=state.needing_samples))
         self.gallery.setText("  ·  ".join(parts))
 
     def _progressed(self, worker: Worker, description: str, done: int, total: int) -> None:
@@ -54,8 +56,9 @@ class StatusBar(QStatusBar):
             self.task.setText(tr("{task}: {done:,} of {total:,}", task=description, done=done, total=total))
             self.progress.setRange(0, max(1, total))
             self.progress.setValue(done)
-            for widget in (self.task, self.progress, self.stop_button):
+            for widget in (self.task, self.progress):
                 widget.setVisible(bool(description))
+            self.stop_button.setVisible(bool(description and self._shell.state))
 
     def _stop(self) -> None:
         if self._working and self._shell.state:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCompleter, QLineEdit
 from station.gallery.records import Person, Window
 from station.gui.shell import Shell
 from station.language import tr
+from station.text import shown
 
 _ID = Qt.ItemDataRole.UserRole
 
@@ -57,7 +58,7 @@ class ClaimField(QLineEdit):
             if text == self._asked == self.text() and self.isVisible():
                 self.withdraw_offers()
                 for person in people:
-                    self.offers.appendRow(item := QStandardItem(f"{person.id}    {person.name}"))
+                    self.offers.appendRow(item := QStandardItem(shown(f"{person.id}    {person.name}")))
                     item.setData(person.id, _ID)
                 if people and (popup := self.picker.popup()):
                     self.picker.complete()

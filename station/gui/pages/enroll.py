@@ -7,14 +7,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from station.desk import Desk
-from station.gallery.records import Consent, Person, clean_id, clean_name
+from station.gallery.records import Consent, Person, check_visible, clean_name
+from station.gallery.settings import Settings
 from station.gui.pages.enroll_capture import CaptureStep, Draft
 from station.gui.pages.enroll_review import ReviewStep
 from station.gui.pages.page import Page
 from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row, shortcut
-from station.gui.parts.dialogs import LastDay, Question, reading_box
+from station.gui.parts.dialogs import LastDay, Question, consent_to, reading_box
 from station.gui.shell import Shell
 from station.language import tr
+from station.text import shown
 from station.traits import Trait
 
 DETAILS, REVIEW = 0, len(Trait) + 1
@@ -26,6 +28,7 @@ class EnrollPage(Page):
         super().__init__(shell, tr("Enroll"), "enroll")
         self.step, self.draft = DETAILS, Draft()
         self._consent: Consent | None = None
+        self._read: Settings | None = None
         self._names = [tr("Details"), *(trait.heading for trait in Trait), tr("Review")]
         self.step_buttons = [button(name, partial(self.go, step), "step") for step, name in enumerate(self._names)]
         self.person, self.name = line(tr("Id"), tr("A badge or staff number")), line(tr("Name"))
@@ -83,14 +86,14 @@ class EnrollPage(Page):
 
     def refresh(self) -> None:
         if self.shell.state and not self.consent.isChecked():
-            settings = self.shell.state.settings
-            if settings.consent_text != self.consent_text.toPlainText():
-                self.consent_text.setPlainText(settings.consent_text)
-            if not self.person.text():
+            before, self._read = self._read, (settings := self.shell.state.settings)
+            if not before or before.consent_text != settings.consent_text:
+                self.consent_text.setPlainText(shown(settings.consent_text))
+            if not (self.person.text() or (before and self.until.edited)):
                 self.until.offer(settings.consent_days)
 
     def forget(self) -> None:
-        self.draft, self._consent = Draft(), None
+        self.draft, self._consent, self._read = Draft(), None, None
         self.person.clear()
         self.name.clear()
         self.consent.setChecked(False)
@@ -133,12 +136,15 @@ class EnrollPage(Page):
             self._open(step)
             return
         person_id, name, until, earlier = self.person.text(), self.name.text(), self.until.day, self._consent
+        read = self._read
+        assert read
 
         def job(desk: Desk) -> tuple[Consent, Person | None]:
             clean_name(name)
-            known = desk.gallery.people.find(clean_id(person_id))
+            if not (known := desk.gallery.people.find(person_id)):
+                check_visible(person_id)
             unchanged = earlier and earlier.until == until.isoformat()
-            return earlier if earlier and unchanged else desk.take_consent(until), known
+            return earlier if earlier and unchanged else consent_to(read, until, desk), known
 
         def done(result: tuple[Consent, Person | None]) -> None:
             if (person_id, True) == (self.person.text(), self.consent.isChecked()):
@@ -185,5 +191,6 @@ class EnrollPage(Page):
 
     def _saved(self, person: Person) -> None:
         self.forget()
-        self.notice.say(tr("✓ Saved {id}. Samples held: {summary}.", id=person.id, summary=person.summary), "good")
+        saved = tr("✓ Saved {id}. Samples held: {summary}.", id=person.id, summary=person.summary)
+        self.notice.say("\n".join([saved, *person.cautions]), "warn" if person.cautions else "good")
         self.shell.poll()

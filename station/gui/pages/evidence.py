@@ -135,10 +135,10 @@ class Bits(VerdictDrawing):
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         verdict, width = self.verdict, area.width() / 2 - 8
-        before = verdict.wrong_bits if verdict else ()
+        before, after = (verdict.wrong_bits, verdict.wrong_bits_after) if verdict else ((), ())
         sides = (
             (tr("Before decoding"), before, verdict and verdict.errors_before),
-            (tr("After"), before if verdict and verdict.errors_after else (), verdict and verdict.errors_after),
+            (tr("After"), after, verdict and verdict.errors_after),
         )
         for side, (name, wrong, count) in enumerate(sides):
             left = side * (width + 16)

@@ -18,7 +18,7 @@ from station.traits import from_key, traits_label
 from station.verdict import DECISION_LABELS, MATCH, NO_MATCH, SOURCE_LABELS, source_label
 
 Attempt = Mapping[str, Any]
-_KINDS = {"verify": tr("Verify"), "identify": tr("Identify"), "admit": tr("Admit")}
+_KINDS = {"verify": tr("Verify"), "identify": tr("Identify"), "admit": tr("Admit"), "enroll": tr("Enroll")}
 
 
 def _decision(attempt: Attempt) -> str:

@@ -13,7 +13,15 @@ from station.errors import ConsentError
 from station.gallery.records import Person
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, column, label, line, row
-from station.gui.parts.dialogs import LastDay, Question, ask_to_admit, ask_to_lift, reading_box
+from station.gui.parts.dialogs import (
+    LastDay,
+    Question,
+    ask_to_admit,
+    ask_to_lift,
+    consent_to,
+    erasure_warning,
+    reading_box,
+)
 from station.gui.parts.pictures import Picture
 from station.gui.shell import Shell
 from station.language import tr
@@ -71,26 +79,28 @@ class PersonPanel(QFrame):
             name.setText(fact[0] if fact else "")
             value.setText(fact[1] if fact else "")
         if not same:
-            self._loaded({}, 0)
+            self._loaded({}, None)
         if person is None:
             return
 
-        def job(desk: Desk) -> tuple[dict[Trait, Image], int] | None:
+        def job(desk: Desk) -> tuple[dict[Trait, Image], str | None] | None:
             from station.gui.previews import enrolled
 
             # An arrow key held down passes many rows, and only the last is wanted.
-            return (enrolled(desk, person), desk.gallery.attempts.wait(person.key)) if person is self.person else None
+            if person is not self.person:
+                return None
+            return enrolled(desk, person), desk.gallery.attempts.hindrance(person.key)
 
         self._shell.front.submit(job, lambda found: self._loaded(*found) if found and person is self.person else None)
 
-    def _loaded(self, crops: dict[Trait, Image], wait: int) -> None:
+    def _loaded(self, crops: dict[Trait, Image], wait: str | None) -> None:
         for trait, picture in self.pictures.items():
             picture.show_image(crops.get(trait))
-        self.lift_button.setEnabled(wait > 0)
+        self.lift_button.setEnabled(bool(wait))
         if self.person and self.person.consent.expired:
             self.notice.say(tr("Consent has ended, so this person does not match. Renew it, or erase them."))
         else:
-            self.notice.say(tr("Too many failures: must wait {seconds} seconds.", seconds=wait) if wait else "")
+            self.notice.say(wait or next(iter(self.person.cautions if self.person else ()), ""))
 
     def _rename(self, person: Person) -> None:
         name = line(tr("Name"))
@@ -113,7 +123,7 @@ class PersonPanel(QFrame):
             if not agreed.isChecked():
                 raise ConsentError(tr("Ask the person, and tick the box if they agree."))
             day = until.day
-            return lambda desk: desk.renew_consent(person.id, desk.take_consent(day))
+            return lambda desk: desk.renew_consent(person.id, consent_to(settings, day, desk))
 
         fields = {tr("Text"): reading_box(tr("Consent text"), settings.consent_text), tr("Until"): until, "": agreed}
         text = tr("A new consent from {who}.", who=person.name or person.id)
@@ -127,15 +137,12 @@ class PersonPanel(QFrame):
             )
 
     def _erase(self, person: Person) -> None:
-        who = f"{person.name} ({person.id})" if person.name else person.id
-        text = tr(
-            "This removes the name, images, templates and attempts of {who}. No backup brings them back.", who=who
-        )
+        text = tr("This removes the name, images, templates and attempts of {who}.", who=person.who)
         Question(
             self,
             self._shell,
             tr("Erase this person?"),
-            text,
+            f"{text} {erasure_warning()}",
             tr("Erase"),
             lambda: lambda desk: desk.erase(person.id),
             lambda _: self._shell.said.emit(tr("The person is erased."), "good"),

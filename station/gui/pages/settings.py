@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTabWidget
 
-from station import clock
+from station import clock, pinning
 from station.desk import Desk
 from station.gallery.keyring import key_file, unlock
 from station.gallery.settings import CONSENT_DAYS, IDLE_MINUTES, Settings
@@ -27,6 +27,10 @@ def _number(limits: tuple[int, int], suffix: str) -> QSpinBox:
     return QSpinBox(minimum=limits[0], maximum=limits[1], suffix=f" {suffix}")
 
 
+def _has_other_models(desk: Desk) -> bool:
+    return not pinning.is_pinned(desk.gallery, desk.engine)
+
+
 class SettingsPage(Page):
     theme_chosen = Signal(str)
 
@@ -42,6 +46,10 @@ class SettingsPage(Page):
         self.policy = choice(tr("Trait policy"), {rule.value: rule.meaning.capitalize() for rule in Policy})
         packs = {"opencv": tr("opencv: more accurate, fetched once"), "builtin": tr("builtin: needs no network")}
         self.pack = choice(tr("Face pack"), packs)
+        self.fetch_button = button(tr("Fetch and use opencv"), lambda: self._use_models("opencv"))
+        self.folder_button = button(tr("Load opencv from a folder…"), self._load_pack)
+        self.adopt_button = button(tr("Make these models the gallery's…"), self._adopt)
+        self.adopt_button.hide()
         self.idle_minutes, self.consent_days = _number(IDLE_MINUTES, tr("minutes")), _number(CONSENT_DAYS, tr("days"))
         self.consent_text, self.notice = reading_box(tr("Consent text")), Notice()
         self.consent_text.setReadOnly(False)
@@ -56,6 +64,7 @@ class SettingsPage(Page):
         fields = {
             tr("Trait policy"): self.policy,
             tr("Face pack"): self.pack,
+            "": holder(row(self.fetch_button, self.folder_button, self.adopt_button, None)),
             tr("Lock when idle for"): self.idle_minutes,
             tr("Consent lasts"): self.consent_days,
             tr("Consent text"): self.consent_text,
@@ -107,6 +116,9 @@ class SettingsPage(Page):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), state.administrator)
             if tab is self.tabs.currentWidget():
                 tab.table.reload()
+        self.fetch_button.setVisible(state.settings.pack != "opencv")
+        if state.administrator:
+            self.shell.front.submit(_has_other_models, self.adopt_button.setVisible, lambda _: self.adopt_button.hide())
         if (settings := state.settings) != self._shown:
             self._shown = settings
             self.policy.setCurrentIndex(self.policy.findData(settings.policy.value))
@@ -129,8 +141,28 @@ class SettingsPage(Page):
             "consent_text": self.consent_text.toPlainText().strip(),
         }
 
+        self._apply(lambda desk: desk.admin.change(**changes))
+
+    def _use_models(self, pack: str | None, folder: Path | None = None) -> None:
+        self._apply(lambda desk: desk.admin.use_models(pack, folder))
+
+    def _load_pack(self) -> None:
+        if folder := intake.choose_folder(self, tr("The folder with the opencv pack's two files")):
+            self._use_models("opencv", folder)
+
+    def _adopt(self) -> None:
+        text = tr(
+            "The weights or the calibration in {path} are not the gallery's. They decide who matches, so use them "
+            "only if you know where they come from. Desks with other models then stop. This is logged.",
+            path=self.shell.engines.files.folder,
+        )
+        Question(
+            self, self.shell, tr("Use these models?"), text, tr("Use"), lambda: self._use_models(None), danger=True
+        )
+
+    def _apply(self, change: Callable[[Desk], object]) -> None:
         def save(desk: Desk) -> None:
-            desk.admin.change(**changes)
+            change(desk)
             warm_up(desk.engine)
 
         def saved(_: None) -> None:

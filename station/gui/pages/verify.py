@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QFrame
 
-from station.errors import CaptureError, ConsentError, StationError, WaitError
+from station.errors import CaptureError, ConsentError, StationError, UnusableRecordError, WaitError
 from station.gui.pages.claim_field import ClaimField
 from station.gui.pages.evidence import Banner, Bits, Gauge, Shares, Trace
 from station.gui.pages.opinion import ask_second_opinion
@@ -20,7 +20,7 @@ from station.gui.parts.pictures import LiveView, Picture
 from station.gui.shell import Shell
 from station.gui.taken import Taken
 from station.language import tr
-from station.traits import Trait
+from station.traits import Trait, swapped
 from station.verdict import source_label
 
 CLEAR_SECONDS = 15.0
@@ -258,11 +258,15 @@ class VerifyPage(Page):
         verdict = outcome.verdict
         origin = tr("Samples from: {source}", source=source_label(verdict.source))
         headline, tone = (tr("Match"), "good") if verdict.matched else (tr("No match"), "bad")
-        self._say(headline, tone, "\n".join(filter(None, (verdict.reason, origin))), outcome)
+        self._say(headline, tone, "\n".join(filter(None, (verdict.remark, origin))), outcome)
         if verdict.distance is not None and all(reading.trait for reading in self.trace.readings):
             self._read(Reading(None, verdict.distance, verdict.threshold))
         self.admit_button.setVisible(self.shell.administrator and bool(self._claimed) and not verdict.matched)
         self.opinion_button.setVisible(outcome.record is not None)
+        if verdict.eyes_swapped:
+            self._shown = swapped(self._shown)
+            for trait, slot in self.slots.items():
+                slot.show_sample(self._shown.get(trait))
         self.claim.clear()
         self._show_record(outcome.record)
         self._ended()
@@ -272,10 +276,11 @@ class VerifyPage(Page):
             CaptureError: tr("Could not capture"),
             WaitError: tr("Please wait"),
             ConsentError: tr("Consent ended"),
+            UnusableRecordError: tr("Needs new samples"),
         }
         self._say(headlines.get(type(error), tr("Not checked")), "warn", str(error))
         self.lift_button.setVisible(self.shell.administrator and isinstance(error, WaitError))
-        rejected = bool(self._claimed) and isinstance(error, CaptureError | WaitError)
+        rejected = bool(self._claimed) and isinstance(error, CaptureError | UnusableRecordError | WaitError)
         self.admit_button.setVisible(self.shell.administrator and rejected)
         self._ended()
 

@@ -97,7 +97,7 @@ class VisitRunner(QObject):
 
         def begin(desk: Desk) -> tuple[Subset, int, list[Reading], Record | None]:
             run.visit = visit = desk.begin_visit(claimed, given, live)
-            readings, run.claimed = _add(visit, given), _record(desk, visit.claimed)
+            readings, run.claimed = _add(visit, given), record_of(desk, visit.claimed)
             return visit.to_capture, visit.tries, readings, run.claimed
 
         def begun(result: tuple[Subset, int, list[Reading], Record | None]) -> None:
@@ -237,10 +237,10 @@ def _finish(desk: Desk, run: _Run, has_samples: bool) -> Outcome | None:
     verdict = visit.finish()
     if run.claimed or not verdict.person:
         return Outcome(verdict, run.claimed)
-    return Outcome(verdict, _record(desk, desk.gallery.people.find(verdict.person)))
+    return Outcome(verdict, record_of(desk, desk.gallery.people.find(verdict.person)))
 
 
-def _record(desk: Desk, person: Person | None) -> Record | None:
+def record_of(desk: Desk, person: Person | None) -> Record | None:
     from station.gui.previews import enrolled
 
     return Record(person, next(iter(enrolled(desk, person).values()), None)) if person else None

@@ -20,23 +20,35 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from station.text import shown
+
 Box = TypeVar("Box", bound=QBoxLayout)
 # A widget or a layout, with or without its share of spare room; or None for spare room alone.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
+class Label(QLabel):
+    """Names and file paths reach labels, and must never be read as markup or change the order of the text."""
+
+    def __init__(self, wrap: bool = True) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+
+    def setText(self, text: str) -> None:
+        super().setText(shown(text))
+
+
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
-    """Names and file paths reach labels, and must never be read as markup."""
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made = Label(wrap)
+    made.setText(text)
     made.setObjectName(role)
     return made
 
 
-class Notice(QLabel):
+class Notice(Label):
     """A message that takes room only while there is one."""
 
     def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        super().__init__()
         self.setObjectName("notice")
         self.hide()
 

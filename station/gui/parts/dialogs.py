@@ -10,11 +10,13 @@ from PySide6.QtWidgets import QDateEdit, QDialog, QLineEdit, QPlainTextEdit, QWi
 from station import clock
 from station.desk import Desk
 from station.errors import InputError, StationError
-from station.gallery.settings import CONSENT_DAYS
+from station.gallery.records import Consent
+from station.gallery.settings import Settings
 from station.gui.parts.basics import Notice, button, column, form, label, line
 from station.gui.parts.basics import row as in_row
 from station.gui.shell import Shell
 from station.language import tr
+from station.text import shown
 
 
 class Dialog(QDialog):
@@ -125,7 +127,7 @@ def ask_to_lift(parent: QWidget, shell: Shell, person_id: str | None) -> None:
 
 
 def reading_box(name: str, text: str = "") -> QPlainTextEdit:
-    box = QPlainTextEdit(text, readOnly=True, tabChangesFocus=True)
+    box = QPlainTextEdit(shown(text), readOnly=True, tabChangesFocus=True)
     box.setAccessibleName(name)
     return box
 
@@ -145,21 +147,36 @@ class NewPassphrase:
 
 
 class LastDay(QDateEdit):
-    """Of a consent."""
+    """Of a consent. It has no range, as Qt drops the keys that pass through a date outside it; the desk checks it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setCalendarPopup(True)
         self.setDisplayFormat("yyyy-MM-dd")
+        self._offered = self.date()
+
+    @property
+    def edited(self) -> bool:
+        return self.date() != self._offered
 
     def offer(self, days: int) -> None:
-        first, usual, last = (
-            QDate.fromString(str(clock.today() + timedelta(count)), Qt.DateFormat.ISODate)
-            for count in (0, days, CONSENT_DAYS[1])
-        )
-        self.setDateRange(first, last)
-        self.setDate(usual)
+        self._offered = QDate.fromString(str(clock.today() + timedelta(days)), Qt.DateFormat.ISODate)
+        self.setDate(self._offered)
 
     @property
     def day(self) -> date:
+        self.interpretText()
         return date.fromisoformat(self.date().toString(Qt.DateFormat.ISODate))
+
+
+def consent_to(read: Settings, until: date, desk: Desk) -> Consent:
+    """To the text that was on the screen, whatever it is by now. The usual last day is not one that somebody set."""
+    usual = desk.take_consent(version=read.consent_version)
+    return usual if usual.until == until.isoformat() else desk.take_consent(until, read.consent_version)
+
+
+def erasure_warning() -> str:
+    return tr(
+        "This cannot be undone. Earlier backups still hold the data, and bring it back where this gallery's key file "
+        "is not, as on a new computer: back up again, and delete the old ones."
+    )

@@ -15,6 +15,7 @@ from station.gallery.records import Window
 from station.gui import theme
 from station.gui.parts.pictures import write
 from station.gui.shell import Shell
+from station.text import shown
 
 PAGE = 200
 _PAGES_KEPT = 20
@@ -60,7 +61,7 @@ class Rows(QAbstractTableModel):
     def data(self, index: Index, role: int = _DISPLAY) -> str | None:
         if role != _DISPLAY or (record := self.record(index.row())) is None:
             return None
-        return self._columns[index.column()].cell(record)
+        return shown(self._columns[index.column()].cell(record))
 
     def record(self, row: int) -> Any:
         page, place = divmod(row, PAGE)
