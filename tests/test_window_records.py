@@ -38,7 +38,7 @@ def test_a_typed_last_day_is_the_one_that_is_saved(no_cameras, desk, days):
     driver.press(page.panel.renew_button)
     driver.press(driver.dialog.fields[""])
     field = driver.dialog.fields["Until"]
-    for typed in ("2001-01-01", day):
+    for typed in ("2001-01-01", f"{day[:4]}-02-30", "1/4/2030", day):
         driver.type(field, typed)
         assert field.text() == typed
         driver.press(driver.dialog.confirm_button)
@@ -47,11 +47,14 @@ def test_a_typed_last_day_is_the_one_that_is_saved(no_cameras, desk, days):
 
 def test_the_calendar_has_room_for_every_day(no_cameras, qtbot):
     field = no_cameras.open(no_cameras.pages.enroll).until
-    qtbot.mouseClick(field, Qt.MouseButton.LeftButton, pos=field.rect().adjusted(0, 9, -9, 0).topRight())
-    days = field.calendarWidget().findChild(QTableView)
+    field.pick_action.trigger()
+    days = field.calendar.findChild(QTableView)
     no_cameras.until(days.isVisible)
     assert all(days.sizeHintForColumn(column) <= days.columnWidth(column) for column in range(7))
-    field.calendarWidget().parent().hide()
+    expected = field.day + timedelta(1)
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Return):
+        qtbot.keyClick(days, key)
+    assert (field.day, days.isVisible()) == (expected, False)
 
 
 def test_a_consent_records_the_text_that_was_shown_and_a_face_alone_is_cautioned(no_cameras, desk, drawn):

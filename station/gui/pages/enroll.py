@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from station.desk import Desk
+from station.errors import InputError
 from station.gallery.records import Consent, Person, check_visible, clean_name
 from station.gallery.settings import Settings
 from station.gui.pages.enroll_capture import CaptureStep, Draft
@@ -135,9 +136,13 @@ class EnrollPage(Page):
         if self.step != DETAILS or step == DETAILS:
             self._open(step)
             return
-        person_id, name, until, earlier = self.person.text(), self.name.text(), self.until.day, self._consent
-        read = self._read
+        person_id, name, earlier, read = self.person.text(), self.name.text(), self._consent, self._read
         assert read
+        try:
+            until = self.until.day
+        except InputError as error:
+            self.notice.say(error)
+            return
 
         def job(desk: Desk) -> tuple[Consent, Person | None]:
             clean_name(name)

@@ -1,17 +1,18 @@
 """Dialogs, none of which blocks the window's thread."""
 
 from collections.abc import Callable, Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtWidgets import QDateEdit, QDialog, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QCalendarWidget, QDialog, QLineEdit, QPlainTextEdit, QWidget
 
-from station import clock
+from station import assets, clock
 from station.desk import Desk
 from station.errors import InputError, StationError
 from station.gallery.records import Consent
-from station.gallery.settings import Settings
+from station.gallery.settings import CONSENT_DAYS, Settings
 from station.gui.parts.basics import Notice, button, column, form, label, line
 from station.gui.parts.basics import row as in_row
 from station.gui.shell import Shell
@@ -146,27 +147,53 @@ class NewPassphrase:
         return first
 
 
-class LastDay(QDateEdit):
-    """Of a consent. It has no range, as Qt drops the keys that pass through a date outside it; the desk checks it."""
+class LastDay(QLineEdit):
+    """Of a consent: typed, or picked from a calendar. Qt's own date field drops keys and mends dates unasked."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setCalendarPopup(True)
-        self.setDisplayFormat("yyyy-MM-dd")
-        self._offered = self.date()
+        super().__init__(placeholderText=tr("Year-month-day"))
+        self._offered = ""
+        self.calendar = QCalendarWidget(self)
+        self.calendar.setWindowFlags(Qt.WindowType.Popup)
+        self.calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+        for chosen in (self.calendar.clicked, self.calendar.activated):
+            chosen.connect(self._picked)
+        icon = QIcon(str(assets.RESOURCES / "icons" / "down.svg"))
+        self.pick_action = self.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
+        self.pick_action.setText(tr("Calendar"))
+        self.pick_action.triggered.connect(self._open_calendar)
 
     @property
     def edited(self) -> bool:
-        return self.date() != self._offered
+        return self.text() != self._offered
 
     def offer(self, days: int) -> None:
-        self._offered = QDate.fromString(str(clock.today() + timedelta(days)), Qt.DateFormat.ISODate)
-        self.setDate(self._offered)
+        self._offered = str(clock.today() + timedelta(days))
+        self.setText(self._offered)
 
     @property
     def day(self) -> date:
-        self.interpretText()
-        return date.fromisoformat(self.date().toString(Qt.DateFormat.ISODate))
+        try:
+            return datetime.strptime(self.text().strip(), "%Y-%m-%d").date()
+        except ValueError:
+            raise InputError(
+                tr(
+                    "{text!r} is not a date. Type it as year-month-day, like {day}.",
+                    text=self.text(),
+                    day=self._offered,
+                )
+            ) from None
+
+    def _open_calendar(self) -> None:
+        today = QDate.fromString(str(clock.today()), Qt.DateFormat.ISODate)
+        self.calendar.setDateRange(today, today.addDays(CONSENT_DAYS[1]))
+        self.calendar.setSelectedDate(QDate.fromString(self.text(), Qt.DateFormat.ISODate))
+        self.calendar.move(self.mapToGlobal(self.rect().bottomLeft()))
+        self.calendar.show()
+
+    def _picked(self, day: QDate) -> None:
+        self.setText(day.toString(Qt.DateFormat.ISODate))
+        self.calendar.hide()
 
 
 def consent_to(read: Settings, until: date, desk: Desk) -> Consent:
