@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from station import pinning, sameness
 from station.arrays import Array
 from station.encoder import Sample
-from station.errors import ConsentError, DuplicateError, EnrolmentError, UnusableRecordError, WaitError
+from station.errors import ConsentError, DuplicateError, EnrolmentError, MismatchError, UnusableRecordError, WaitError
 from station.gallery.records import NOT_OFFERED, Consent, Person, StoredSample, cautions, check_room, check_visible
 from station.gallery.store import Gallery
 from station.index import Index, left_out
@@ -81,31 +81,33 @@ class Enrolment:
             return
         sameness.check_consistent(self._matcher, _embeddings(samples))
         held = embed_stored(self._index.engine.encoder, stored)
-        if sameness.wrong_way_round(self._matcher, by_trait(held), _embeddings(samples)):
-            samples = swapped(samples)
-        origins, held_traits = {(sample.trait, sample.origin) for sample in held}, by_trait(held).keys()
+        origins, record = {(sample.trait, sample.origin) for sample in held}, _first_enrolled(held)
+        if self.person:
+            # Before anything is compared with the record, so that every comparison ends as a logged attempt.
+            self._check_enough(self.person, subset_of(record), subset_of(samples))
+            if sameness.wrong_way_round(self._matcher, record, _embeddings(samples)):
+                samples = swapped(samples)
+                self._check_enough(self.person, subset_of(record), subset_of(samples))
         unique = {(trait, sample.origin): sample for trait, each in samples.items() for sample in each}
         self._new = {
-            replace(to_stored(trait, sample), added=trait in held_traits): sample.embedding
+            replace(to_stored(trait, sample), added=trait in record): sample.embedding
             for (trait, origin), sample in unique.items()
             if (trait, origin) not in origins
         }
         if not self._new:
             return
         union, new = by_trait(held | self._new), by_trait(self._new)
+        if self.person and record:
+            self._attempt(self.person, record, {**_embeddings(samples), **new})
         check_room(union)
-        if self.person:
-            self._attempt(self.person, _first_enrolled(held), {**_embeddings(samples), **new})
         sameness.check_two_eyes(self._matcher, union)
         self._superseded = [one for one in stored if one.trait in new and (one.trait, one.origin) not in origins]
         self._unusable = {trait: count for trait, count in left_out(stored, held).items() if trait not in new}
         self._templates = self._index.templates_from(union)
 
-    def _attempt(self, person: Person, record: Embeddings, offered: Embeddings) -> None:
-        settings, vouched = self._gallery.settings, bool(self._request.vouch)
-        shared = subset_of(offered.keys() & record.keys())
-        lost = set(person.traits) - record.keys()
-        if not vouched and (lost & offered.keys() or not record):
+    def _check_enough(self, person: Person, usable: Subset, offered: Subset) -> None:
+        vouched, lost = self._request.vouch, set(person.traits) - set(usable)
+        if not vouched and (lost.intersection(offered) or not usable):
             raise UnusableRecordError(
                 tr(
                     "The stored samples of the {traits} cannot be used, so nothing shows that these are the same "
@@ -113,19 +115,22 @@ class Enrolment:
                     traits=in_words(lost),
                 )
             )
-        if not record:
-            return
         # A new trait is a new way in, so it takes all that a visit takes. More of a known trait takes only a match.
-        rule = settings.policy if offered.keys() - record.keys() else Policy.ANY
-        if lacking := rule.lacking(subset_of(record) if vouched else person.traits, shared):
+        rule = self._gallery.settings.policy if set(offered) - set(usable) else Policy.ANY
+        if usable and (
+            lacking := rule.lacking(usable if vouched else person.traits, subset_of({*offered} & {*usable}))
+        ):
             raise EnrolmentError(
                 tr("This id is enrolled already. To add samples to it, include the person's {traits}.", traits=lacking)
             )
-        verdict = sameness.against_record(self._matcher, record, offered, Bar(settings.fmr), vouched)
+
+    def _attempt(self, person: Person, record: Embeddings, offered: Embeddings) -> None:
+        settings, shared = self._gallery.settings, subset_of(offered.keys() & record.keys())
+        verdict = sameness.against_record(self._matcher, record, offered, Bar(settings.fmr), bool(self._request.vouch))
         # Only what would pass a visit ends a run of failures, or a photograph would.
         self._record(person, verdict, forgiving=not settings.policy.lacking(person.traits, shared))
         if not verdict.matched:
-            raise EnrolmentError(
+            raise MismatchError(
                 tr("The samples do not match the person enrolled under this id. Check the id, or use a new one.")
             )
 

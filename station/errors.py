@@ -40,6 +40,10 @@ class OddSamplesError(EnrolmentError):
         self.trait, self.places = trait, places
 
 
+class MismatchError(EnrolmentError):
+    """The samples do not match the person who is enrolled under the id."""
+
+
 class UnusableRecordError(EnrolmentError):
     """The person's stored samples of a trait cannot be used any more. This is never a non-match."""
 

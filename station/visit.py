@@ -188,10 +188,14 @@ class Visit:
         searched = sum(self._index.searchable(presented, policy).values())
         bar = Bar(self._settings.fmr, tries, searched)
         found = nearest(self._matcher, self._index.shortlist(probe, policy), probe, bar)
-        if not found.verdict.matched and searched < sum(everybody.values()):
-            reason = tr("People who must present other traits were not searched.")
-            return replace(found, verdict=replace(found.verdict, reason=f"{found.verdict.reason} {reason}"))
-        return found
+        if found.verdict.matched:
+            return found
+        reasons = [found.verdict.reason]
+        if searched < sum(everybody.values()):
+            reasons.append(tr("People who must present other traits were not searched."))
+        if self._gallery.people.count(needing_samples=True):
+            reasons.append(tr("People who need new samples may not be found."))
+        return replace(found, verdict=replace(found.verdict, reason=" ".join(filter(None, reasons))))
 
     def _claimed_templates(self, presented: Subset) -> Templates:
         """A trait whose samples cannot be used still counts as enrolled, or losing it would make the way in easier."""

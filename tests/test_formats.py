@@ -29,7 +29,6 @@ def test_a_gallery_of_each_format_opens_whole(stored, engines, number):
         assert [attempt["decision"] for attempt in desk.attempts()] == ["match"]
         assert ([one.name for one in desk.admin.accounts()], desk.admin.check_audit()) == (["admin", "front desk"], 8)
         desk.renew_consent(ONE.id, True)
-        desk.admin.use_models()
         assert desk.verify(ONE.id, **ONE.visit(9)).matched
         assert not desk.verify(ONE.id, **TWO.visit(9)).matched
         desk.gallery.db.check()

@@ -93,6 +93,13 @@ def test_eyes_that_are_added_the_wrong_way_round_are_put_right(desk):
     assert person.samples == {"face": 3, "left": 4, "right": 3}
 
 
+def test_an_eye_on_the_side_that_a_record_lacks_tells_nothing_of_the_record(desk):
+    desk.enroll(NEW.id, consent=True, **shots(NEW, "left"))
+    for person in (NEW, OTHER):
+        with pytest.raises(EnrolmentError, match="include the person's left eye"):
+            desk.enroll(NEW.id, consent=True, right=shots(person, shot=8)["left"])
+
+
 def test_adding_samples_is_logged_and_limited_like_a_visit(desk):
     own, other = ({trait: [desk.capture(trait, image)] for trait, image in one.visit(7).items()} for one in (ONE, NEW))
     add = partial(desk.enroll, ONE.id, consent=True)

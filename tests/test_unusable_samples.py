@@ -54,6 +54,7 @@ def test_a_lost_trait_comes_back_only_if_an_administrator_vouches(desk, operator
     with pytest.raises(EnrolmentError, match="cannot be used any more"):
         desk.verify(ONE.id, **ONE.visit(9))
     assert desk.attempts()[0]["decision"] == "refused"
+    assert "need new samples" in desk.identify(**ONE.visit(9)).reason
     with pytest.raises(EnrolmentError, match="administrator must vouch"):
         operator_desk.enroll(ONE.id, consent=True, **shots(ONE, "face"), **shots(NEW, *EYES))
     with pytest.raises(AccessError):

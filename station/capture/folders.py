@@ -27,7 +27,7 @@ def list_folder(folder: Path) -> Listing:
     """Every file but litter is a row, or is refused or ignored with a reason. Its place is its path in the folder."""
     listing = Listing()
     for number, (path, problem) in enumerate(_files(folder, (folder.resolve(),)), 1):
-        person, *below = (relative := path.relative_to(folder)).parts
+        person, *below = (relative := path.relative_to(folder)).parts or (".",)
         place, person, kinds = relative.as_posix(), tidied(person), _kinds(" ".join(below))
         if path.name.startswith("."):
             listing.ignored[place] = tr("It is hidden.")

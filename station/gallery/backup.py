@@ -1,5 +1,6 @@
 """Backing up and restoring. A backup is a gallery like any other, with its key file beside it."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -185,7 +186,7 @@ def _rebuild(path: Path, backup: Path, source: Session, keep_keys: bool) -> Rest
         damaged = store.set_aside(path) if exists(path) else None
         former = store.former_keyrings(path, source.secrets)
         if not keep_keys:
-            _learn(keyring, former)
+            _gather(keyring, [*former, keyring])
             keyring.settings = former[0].settings if former else keyring.settings
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             store.set_aside(key_file(path))
@@ -210,7 +211,7 @@ def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) 
         gallery.db.rewriting("people", "notes"),
     ):
         with gallery.changing_keyring() as keyring:
-            _learn(keyring, [*former, Keyring({}, sorted(store.erased_in(db)))])
+            _gather(keyring, [keyring, *former, Keyring({}, sorted(store.erased_in(db)))])
         for text in db.rows("SELECT * FROM consent_texts"):
             gallery.db.insert("consent_texts", text, "INSERT OR IGNORE")
         gallery.catch_up()
@@ -235,12 +236,10 @@ def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) 
         return Restored(count, len(everybody) - len(wanted), kept, tuple(clashes), cautions=tuple(cautions))
 
 
-def _learn(keyring: Keyring, others: list[Keyring]) -> None:
-    """Of the erasures and the shortened consents in other key files. Of two last days, the earlier holds."""
-    for other in others:
-        keyring.erased = sorted({*keyring.erased, *other.erased})
-        for person, until in other.consents.items():
-            keyring.consents[person] = min(until, keyring.consents.get(person, until))
+def _gather(keyring: Keyring, latest_first: list[Keyring]) -> None:
+    """Give it the erasures of all these key files, and the latest word on each consent."""
+    keyring.erased = sorted({person for one in latest_first for person in one.erased})
+    keyring.consents = dict(ChainMap(*(one.consents for one in latest_first)))
 
 
 def _nothing_known() -> str:

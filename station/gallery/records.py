@@ -126,7 +126,7 @@ def cautions(traits: Subset, unusable: Mapping[Trait, int], pack: str) -> list[s
         found.append(
             tr(
                 "On the face alone, the builtin face pack often refuses the right person. Enroll an eye too, or have "
-                "an administrator change to the opencv pack (Settings, or `station models use opencv`)."
+                "an administrator change to the opencv pack."
             )
         )
     return found

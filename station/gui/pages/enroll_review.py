@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QWidget
 
 from station.desk import Desk
-from station.errors import DuplicateError, StationError, UnusableRecordError
+from station.errors import DuplicateError, MismatchError, StationError, UnusableRecordError
 from station.gallery.records import Consent, clean_reason
 from station.gui.pages.enroll_capture import Draft, Thumbnails
 from station.gui.pages.visit_runner import Record, record_of
@@ -79,9 +79,10 @@ class ReviewStep(QWidget):
         self.ready = ready
         self.notice.say(text, tone)
         duplicate, administrator = isinstance(text, DuplicateError), self._shell.administrator
+        vouchable = isinstance(text, MismatchError | UnusableRecordError) and "vouch" not in self._overrides
         self.merge_button.setVisible(duplicate)
         self.twin_button.setVisible(duplicate and administrator)
-        self.vouch_button.setVisible(isinstance(text, UnusableRecordError) and administrator)
+        self.vouch_button.setVisible(vouchable and administrator)
         self.other_photo.show_image(None)
         self.other_photo.hide()
         if isinstance(text, DuplicateError):

@@ -112,6 +112,8 @@ class PeoplePage(Page):
         settings, agreed = self.shell.state.settings, QCheckBox(tr("Everybody in it has agreed to this text"))
         partly = QCheckBox(tr("Enroll people without a trait that fails, and record the exception"))
 
+        partly.setAccessibleName(partly.text())
+
         def start() -> None:
             if not agreed.isChecked():
                 raise ConsentError(tr("Import needs everybody's consent. Tick the box if you have it."))
@@ -125,7 +127,7 @@ class PeoplePage(Page):
         fields = {
             tr("Consent"): reading_box(tr("Consent text"), settings.consent_text),
             "": agreed,
-            tr("Failures"): partly,
+            " ": partly,
         }
         Question(self, self.shell, tr("Import people"), text, tr("Import"), start, fields=fields)
 

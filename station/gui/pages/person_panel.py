@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import zip_longest
 
 from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QGridLayout
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QGridLayout, QScrollArea
 
 from station import clock
 from station.arrays import Image
@@ -12,7 +12,7 @@ from station.desk import Desk
 from station.errors import ConsentError
 from station.gallery.records import Person
 from station.gui.parts import intake
-from station.gui.parts.basics import Notice, button, column, label, line, row
+from station.gui.parts.basics import Notice, button, column, holder, label, line, row
 from station.gui.parts.dialogs import (
     LastDay,
     Question,
@@ -58,9 +58,11 @@ class PersonPanel(QFrame):
         grid = QGridLayout()
         for place, each in enumerate(self._buttons):
             grid.addWidget(each, *divmod(place, 2))
-        self.setLayout(
-            layout := column(self.name, row(*self.pictures.values()), self.notice, facts, None, grid, spacing=12)
-        )
+        # Long reasons and cautions may need more room than a small screen has.
+        details = QScrollArea(widgetResizable=True)
+        details.setAccessibleName(tr("Record"))
+        details.setWidget(holder(column(self.notice, facts, None, spacing=12), "scrolled"))
+        self.setLayout(layout := column(self.name, row(*self.pictures.values()), (details, 1), grid, spacing=12))
         layout.setContentsMargins(14, 14, 14, 14)
         self.show_person(None)
 
