@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
 from station.capture.cameras import DEVICE, CameraChoice
 from station.gui.pages.enroll import REVIEW
@@ -116,7 +116,7 @@ class Driver:
     def answer(self, *texts):
         """Type into a dialog's text fields in turn, and confirm."""
         dialog = self.dialog
-        for field, text in zip((one for one in dialog.fields.values() if hasattr(one, "echoMode")), texts, strict=True):
+        for field, text in zip((one for one in dialog.fields.values() if type(one) is QLineEdit), texts, strict=True):
             self.type(field, text)
         self.press(dialog.confirm_button)
 

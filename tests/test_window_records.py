@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QApplication, QTableView
 
 from station import assets, clock, model_files
 from station.engine import Engines
@@ -47,14 +47,15 @@ def test_a_typed_last_day_is_the_one_that_is_saved(no_cameras, desk, days):
 
 def test_the_calendar_has_room_for_every_day(no_cameras, qtbot):
     field = no_cameras.open(no_cameras.pages.enroll).until
-    field.pick_action.trigger()
-    days = field.calendar.findChild(QTableView)
+    no_cameras.press(field.calendar_button)
+    days = field.findChild(QTableView)
     no_cameras.until(days.isVisible)
     assert all(days.sizeHintForColumn(column) <= days.columnWidth(column) for column in range(7))
+    assert days.rowViewportPosition(6) + days.rowHeight(6) <= days.viewport().height()
     expected = field.day + timedelta(1)
     for key in (Qt.Key.Key_Right, Qt.Key.Key_Return):
         qtbot.keyClick(days, key)
-    assert (field.day, days.isVisible()) == (expected, False)
+    assert (field.day, QApplication.activePopupWidget()) == (expected, None)
 
 
 def test_a_consent_records_the_text_that_was_shown_and_a_face_alone_is_cautioned(no_cameras, desk, drawn):

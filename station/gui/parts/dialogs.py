@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from PySide6.QtCore import QDate, Qt
+from PySide6.QtCore import QDate, QRect, Qt
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QCalendarWidget, QDialog, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QCalendarWidget, QDialog, QLineEdit, QPlainTextEdit, QToolButton, QWidget
 
 from station import assets, clock
 from station.desk import Desk
@@ -153,15 +153,11 @@ class LastDay(QLineEdit):
     def __init__(self) -> None:
         super().__init__(placeholderText=tr("Year-month-day"))
         self._offered = ""
-        self.calendar = QCalendarWidget(self)
-        self.calendar.setWindowFlags(Qt.WindowType.Popup)
-        self.calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
-        for chosen in (self.calendar.clicked, self.calendar.activated):
-            chosen.connect(self._picked)
         icon = QIcon(str(assets.RESOURCES / "icons" / "down.svg"))
-        self.pick_action = self.addAction(icon, QLineEdit.ActionPosition.TrailingPosition)
-        self.pick_action.setText(tr("Calendar"))
-        self.pick_action.triggered.connect(self._open_calendar)
+        self.addAction(icon, QLineEdit.ActionPosition.TrailingPosition).triggered.connect(self._open_calendar)
+        (self.calendar_button,) = self.findChildren(QToolButton)
+        self.calendar_button.setAccessibleName(tr("Calendar"))
+        self.calendar_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     @property
     def edited(self) -> bool:
@@ -185,15 +181,21 @@ class LastDay(QLineEdit):
             ) from None
 
     def _open_calendar(self) -> None:
-        today = QDate.fromString(str(clock.today()), Qt.DateFormat.ISODate)
-        self.calendar.setDateRange(today, today.addDays(CONSENT_DAYS[1]))
-        self.calendar.setSelectedDate(QDate.fromString(self.text(), Qt.DateFormat.ISODate))
-        self.calendar.move(self.mapToGlobal(self.rect().bottomLeft()))
-        self.calendar.show()
+        def picked(day: QDate) -> None:
+            self.setText(day.toString(Qt.DateFormat.ISODate))
+            calendar.close()
 
-    def _picked(self, day: QDate) -> None:
-        self.setText(day.toString(Qt.DateFormat.ISODate))
-        self.calendar.hide()
+        calendar, today = QCalendarWidget(self), QDate.fromString(str(clock.today()), Qt.DateFormat.ISODate)
+        calendar.setWindowFlags(Qt.WindowType.Popup)
+        calendar.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
+        calendar.setDateRange(today, today.addDays(CONSENT_DAYS[1]))
+        calendar.setSelectedDate(QDate.fromString(self.text(), Qt.DateFormat.ISODate))
+        calendar.clicked.connect(picked)
+        calendar.activated.connect(picked)
+        calendar.setGeometry(QRect(self.mapToGlobal(self.rect().bottomLeft()), calendar.sizeHint() * 1.3))
+        calendar.show()
+        calendar.setFocus()
 
 
 def consent_to(read: Settings, until: date, desk: Desk) -> Consent:
