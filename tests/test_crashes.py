@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import shots
+from helpers import PASSPHRASE, add_token, shots
 
+from station.desk import Desk
 from station.errors import StationError
 from station.synthetic.people import CAST
 
@@ -47,19 +48,18 @@ def disk_holds():
     resource.setrlimit(resource.RLIMIT_FSIZE, usual)
 
 
-@pytest.mark.parametrize("room", ["none", "for the key file", "no growth"])
+@pytest.mark.parametrize("room", ["none", "no growth"])
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(desk, gallery, tmp_path, disk_holds, room):
     people, entries = desk.people(), desk.admin.check_audit()
     acts = [lambda: desk.enroll(NEW.id, consent=True, **shots(NEW))]
-    if room != "no growth":
+    if room == "none":
         acts += [
             lambda: desk.erase(ONE.id),
-            lambda: desk.admin.add_account("second", "different words", "administrator"),
             lambda: desk.verify(ONE.id, **ONE.visit(9)),
             lambda: desk.admin.back_up(tmp_path / "backup.db"),
             lambda: desk.change_passphrase("different words"),
         ]
-    disk_holds({"none": 100, "for the key file": 4000}.get(room, gallery.stat().st_size))
+    disk_holds(100 if room == "none" else gallery.stat().st_size)
     for act in acts:
         with pytest.raises(StationError, match="free space"):
             act()
@@ -67,6 +67,23 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(desk, gallery, tmp_pa
 
     assert (desk.people(), desk.admin.check_audit(), desk.gallery.keyring.erased) == (people, entries, [])
     assert [path.name for path in sorted(tmp_path.rglob("*.*"))] == ["gallery.db", "gallery.db.keys"]
-    assert [account.name for account in desk.admin.accounts()] == ["admin"]
     desk.gallery.db.check()
     assert desk.enroll(NEW.id, consent=True, **shots(NEW)).id == NEW.id
+
+
+@pytest.mark.parametrize("change", ["passphrase", "administrator", "erasure"])
+def test_a_disk_that_fills_at_the_commit_leaves_the_key_file_as_it_was(desk, gallery, disk_holds, change):
+    add_token(desk, "small")
+    before = desk.people(), desk.admin.accounts(), desk.admin.check_audit()
+    # Room for the journal and a key file, but not for the gallery's later pages.
+    disk_holds(160_000)
+    with pytest.raises(StationError, match="free space"):
+        {
+            "passphrase": lambda: desk.change_passphrase("different words"),
+            "administrator": lambda: desk.admin.add_account("second", "different words", "administrator"),
+            "erasure": lambda: desk.erase("small"),
+        }[change]()
+    disk_holds(None)
+    with Desk.open(gallery, passphrase=PASSPHRASE) as reopened:
+        for each in (desk, reopened):
+            assert (each.people(), each.admin.accounts(), each.admin.check_audit()) == before

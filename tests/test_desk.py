@@ -193,7 +193,6 @@ REFUSED_ENROLMENTS = {
     "enrolled already, one trait": ("new", shots(TWO, "left"), "already, as 'drawn-02'"),
     "enrolled already, eyes swapped": ("new", {"left": shots(TWO)["right"]}, "already, as 'drawn-02'"),
     "an exception without a reason": ("new", shots(NEW, "face") | {"exceptions": {"left": " "}}, "reason is empty"),
-    "enrolled eyes, another face": ("new", shots(ONE) | shots(NEW, "face"), "already, as 'drawn-01'"),
     "one enrolled eye": ("new", shots(NEW) | {"left": shots(TWO)["right"]}, "already, as 'drawn-02'"),
     "an enrolled face, other eyes": ("new", shots(NEW) | shots(ONE, "face", shot=1), "already, as 'drawn-01'"),
     "a duplicate without a reason": ("new", shots(ONE) | {"allow_duplicate": True}, "takes a reason"),

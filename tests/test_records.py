@@ -20,6 +20,12 @@ from station.traits import Trait
 ONE, TWO, NEW, OTHER = CAST[:4]
 
 
+def test_enrolled_eyes_are_a_duplicate_whatever_the_face(desk):
+    face = desk.capture("face", ONE.photograph(Trait.FACE, 7))
+    with pytest.raises(DuplicateError, match=ONE.id):
+        desk.enroll("new", consent=True, **shots(ONE) | {"face": [replace(face, embedding=-face.embedding)]})
+
+
 def test_a_trait_of_another_record_cannot_be_added(desk):
     desk.enroll(NEW.id, consent=True, **shots(NEW, "left"))
     with pytest.raises(DuplicateError) as refusal:
