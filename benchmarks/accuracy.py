@@ -18,7 +18,7 @@ from station.training.lists import members
 from station.traits import Trait, subset_of, subsets
 
 FUSED = ("test-desk", "test-wild", "test-hard", "test-paper")
-EYES = ("test-iris-interval", "test-iris-iitd", "test-iris-lamp")
+EYES = ("test-iris-interval", "test-iris-iitd", "test-iris-lamp", "test-iris-v2")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="folder with the test lists")
@@ -37,6 +37,7 @@ def only(encoded, subset):
 
 def from_three_samples(matcher, encoded, subset):
     """Each run of three of a person's rows is enrolled, and every other row is a probe."""
+    encoded = [item for item in encoded if item.embeddings.keys() >= set(subset)]
     probes, people = [item.probe(matcher.scorer) for item in encoded], people_of([item.row for item in encoded])
     runs = [np.roll(rows, -start)[:3] for rows in members(people) for start in range(len(rows))]
     made = [matcher.templates({trait: [probes[row][trait] for row in run] for trait in subset}) for run in runs]
@@ -67,6 +68,10 @@ for name in arguments.lists:
             defaults[label][name] = f"{impostor.sum():.0f} / {1 - genuine.mean():.2%}"
         if len(traits) == 3:
             defaults["all, from three samples", f"`{pack}`"][name] = from_three_samples(matcher, encoded, traits)
+        if Trait.FACE in traits:
+            defaults["face, from three samples", f"`{pack}`"][name] = from_three_samples(
+                matcher, encoded, (Trait.FACE,)
+            )
         images = len(rows) * len(traits)
         counts["not encoded", f"`{pack}`"][name] = f"{len(scored.failures)} of {images:,}"
         counts["refused by the gate", f"`{pack}`"][name] = f"{len(scored.refusals) / images:.1%}"

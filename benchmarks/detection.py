@@ -9,7 +9,7 @@ import numpy as np
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
 from station.face.align import face_size
-from station.face.reader import FaceReader, prominence
+from station.face.reader import FaceReader
 from station.geometry import colour
 from station.model_files import ModelFiles
 
@@ -24,7 +24,7 @@ lists = [read_manifest(arguments.data / f"test-{name}.csv") for name in ("desk",
 misses = []
 for path in sorted({row.images["face"] for rows in lists for row in rows}):
     frame = colour(read_image(path))
-    subjects = [faces[prominence(faces, frame).argmax()] for faces in (ours(frame), yunet(frame)) if len(faces)]
+    subjects = [faces[0] for faces in (ours(frame), yunet(frame)) if len(faces)]
     both = len(subjects) == 2
     misses.append(np.linalg.norm(subjects[0] - subjects[1], axis=1).mean() / face_size(subjects[1]) if both else np.inf)
 found = np.array(misses) < 0.3

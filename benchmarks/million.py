@@ -54,7 +54,7 @@ def build():
             if not desk.gallery.people.find(row.person):
                 try:
                     images = {trait: [path] for trait, path in row.images.items()}
-                    desk.enroll(row.person, consent=True, allow_duplicate=True, **images)
+                    desk.enroll(row.person, consent=True, allow_duplicate="the lists overlap", **images)
                 except StationError:
                     continue
         faces = examples(desk.engine.encoder, "train-face", "face", Trait.FACE, 20)

@@ -23,7 +23,7 @@ from station.traits import FACE_ALONE, Trait
 
 EVERY = tuple(Trait)
 # The searches that an enrolment of three samples of every trait makes for duplicates.
-VIEWS = 17
+VIEWS = 29
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifests", type=Path, nargs="+")

@@ -17,7 +17,9 @@ from station.mdhnd.matcher import Matcher
 from station.model_files import ModelFiles
 from station.traits import Trait
 
-LISTS = {f"test-iris-{sensor}": Trait.LEFT for sensor in ("lamp", "iitd", "interval")} | {"test-paper": Trait.FACE}
+LISTS = {f"test-iris-{sensor}": Trait.LEFT for sensor in ("lamp", "v2", "iitd", "interval")} | {
+    "test-paper": Trait.FACE
+}
 SHARES = np.linspace(0, 0.15, 76)
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,6 +1,7 @@
 """The one way from pixels to samples, for the desk, the evaluation and calibration alike."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,10 @@ class Encoder:
     def load(self) -> None:
         """Load every network now, so that the first visitor does not wait."""
         _ = self.faces, self.eyes
+
+    def flipped(self, samples: Mapping[Trait, Sample]) -> dict[Trait, list[Array]]:
+        """The embeddings of the eyes among some samples, as `IrisReader.flipped` gives them."""
+        return {trait: self.eyes.flipped(one) for trait, one in samples.items() if isinstance(one, EyeSample)}
 
     def read(self, trait: Trait, source: Path | str | Image | Sample) -> Sample:
         """A sample of any quality. Raises CaptureError if the image holds none."""

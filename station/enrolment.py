@@ -42,6 +42,7 @@ class Enrolment:
         self._gallery, self._people, self._index, self._request = gallery, gallery.people, index, request
         self._matcher = index.engine.matcher
         self._new: Embedded = {}
+        self._flipped: Embeddings = {}
         self._superseded: list[StoredSample] = []
         self._templates: Templates = {}
         self._unusable: dict[Trait, int] = {}
@@ -100,7 +101,8 @@ class Enrolment:
         if self.person and record:
             self._attempt(self.person, record, {**_embeddings(samples), **new})
         check_room(union)
-        sameness.check_two_eyes(self._matcher, union)
+        self._flipped = self._index.engine.encoder.flipped({trait: each[0] for trait, each in samples.items()})
+        sameness.check_two_eyes(self._matcher, union, self._flipped)
         self._superseded = [one for one in stored if one.trait in new and (one.trait, one.origin) not in origins]
         self._unusable = {trait: count for trait, count in left_out(stored, held).items() if trait not in new}
         self._templates = self._index.templates_from(union)
@@ -156,7 +158,8 @@ class Enrolment:
         if (state := (self._people.revision, self._people.erasures)) == self._searched_at:
             return
         own = [self.person.key] if self.person else []
-        self._look_alikes, self._searched_at = sameness.look_alikes(self._index, by_trait(self._new), own), state
+        self._look_alikes = sameness.look_alikes(self._index, by_trait(self._new), self._flipped, own)
+        self._searched_at = state
         if self._look_alikes and not self._request.allow_duplicate:
             raise DuplicateError(
                 tr(

@@ -13,6 +13,30 @@ def similarity(centre: Array | tuple[float, float], to: tuple[float, float], sca
     return matrix
 
 
+def composed(second: Array, first: Array) -> Array:
+    return np.asarray(second @ np.vstack([first, (0, 0, 1)]))
+
+
+def about(centre: Array | tuple[float, float], linear: Array) -> Array:
+    """The map that applies a 2×2 matrix and leaves `centre` where it is."""
+    return np.column_stack([linear, centre - linear @ centre])
+
+
+def rotation(angle: float) -> Array:
+    """The 2×2 matrix of an anticlockwise turn in degrees."""
+    return similarity((0, 0), (0, 0), 1, angle)[:, :2]
+
+
+def stretching(stretch: complex) -> Array:
+    """The 2×2 matrix that makes a circle an ellipse of the same area.
+
+    The size of `stretch` is the logarithm of the long axis over the short one, and its angle is twice the long axis's.
+    Small stretches therefore add and average as numbers do.
+    """
+    turn = rotation(-np.degrees(np.angle(stretch)) / 2)
+    return np.asarray(turn @ np.diag(np.exp([abs(stretch) / 2, -abs(stretch) / 2])) @ turn.T)
+
+
 def scale_of(matrix: Array) -> float:
     return float(np.sqrt(abs(np.linalg.det(matrix[:, :2]))))
 
@@ -36,6 +60,11 @@ def fitted(image: Image, long_side: int, multiple: int) -> tuple[Image, float]:
     scale = long_side / max(image.shape[:2])
     height, width = (max(1, -(-round(side * scale) // multiple)) * multiple for side in image.shape[:2])
     return warp(image, similarity((0, 0), (0, 0), scale), (width, height)), scale
+
+
+def brightened(image: Image, level: float, target: float) -> Image:
+    """The image with the gain that takes a grey `level` up to `target`. It is never darkened."""
+    return image if level >= target else cv2.convertScaleAbs(image, alpha=(target + 1) / (level + 1))
 
 
 def grey(image: Image) -> Image:

@@ -13,14 +13,13 @@ from station.errors import CaptureError
 from station.face.align import face_size
 from station.face.assess import TWO_FACES
 from station.face.reader import FaceSample
+from station.face.subject import LIKE_SIZE
 from station.geometry import moved
 from station.iris.reader import EyeSample
 from station.language import tr
 from station.search import same_eye
 from station.traits import Subset, Trait, other_eye
 
-# At a desk, a second face of this size is close enough to be the visitor, wherever in the frame it is.
-LIKE_SIZE = 0.7
 _ROUND = np.column_stack([np.cos(angles := np.linspace(0, 2 * np.pi, 49)), np.sin(angles)])
 
 
@@ -65,6 +64,7 @@ def _not_in_view(trait: Trait) -> str:
 
 def _check(engine: Engine, trait: Trait, sample: Sample, taken: Mapping[Trait, Sequence[Array]]) -> None:
     if isinstance(sample, FaceSample) and sample.landmarks is not None:
+        # At a desk, even a face that the frame cuts may be the visitor's.
         subject, *others = map(face_size, sample.landmarks)
         if max(others, default=0) > LIKE_SIZE * subject:
             raise TWO_FACES.refusal()

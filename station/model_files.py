@@ -14,8 +14,12 @@ from station.language import tr
 from station.progress import Progress, silent
 
 PACKS = ("opencv", "builtin")
-SHARED = ("iris-segmenter.safetensors", "iris-cnn.safetensors", "hashing.safetensors", "decoder.safetensors")
-BUILTIN = ("face-detector.safetensors", "face-cnn.safetensors")
+SHARED = tuple(
+    f"{name}.safetensors"
+    for name in ("face-detector", "face-inspector", "iris-segmenter", "iris-cnn", "hashing", "decoder")
+)
+BUILTIN = ("face-cnn.safetensors",)
+RUINS = "calibration-ruins-{pack}.json"
 CALIBRATION = "calibration-{pack}.json"
 # How long a new gallery waits for the hub's first answer before it takes the builtin pack.
 PATIENCE_SECONDS = 6
@@ -112,6 +116,7 @@ class ModelFiles:
     def digest(self, pack: str) -> str:
         """One digest of all the weights that a pack's templates depend on."""
         parts = [sha256(self.path(name)) for name in (SHARED + BUILTIN if pack == "builtin" else SHARED)]
+        parts.append(sha256(self.path(RUINS.format(pack=pack))))
         parts += [YUNET.sha256, SFACE.sha256] if pack == "opencv" else []
         return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 

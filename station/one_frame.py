@@ -6,9 +6,8 @@ import numpy as np
 from station.arrays import Array, Image
 from station.encoder import Encoder
 from station.errors import CaptureError
-from station.face.align import alignment, face_size
-from station.face.reader import prominence
-from station.geometry import colour, fitted, grey, moved, similarity
+from station.face.align import face_size, is_in_frame
+from station.geometry import colour, fitted, grey, similarity
 from station.iris.boundaries import Circle
 from station.iris.locate import MIN_DIAMETER
 from station.iris.segmenter import Segmenter, crop_around
@@ -37,14 +36,14 @@ def split(encoder: Encoder, frame: Image) -> dict[Trait, Image]:
     """
     view, scale = fitted(frame, min(_FACE_VIEW, max(frame.shape[:2])), 1)
     faces = encoder.faces.detect(colour(view))
-    face = faces[prominence(faces, view).argmax()] / scale if len(faces) else None
+    face = faces[0] / scale if len(faces) else None
     pixels = grey(frame)
     irises = _irises(encoder.eyes.segmenter, pixels, face)
     large = {side: iris for side, iris in irises.items() if 2 * iris.radius >= MIN_DIAMETER}
     if not large:
         raise _why_not(irises, face)
     images = {side: _around(pixels, iris, _CLOSE_UP)[0] for side, iris in sorted(large.items())}
-    if face is not None and _is_whole(face, frame) and _wears(face, large):
+    if face is not None and is_in_frame(face, _FACE_CORNERS, frame).all() and _wears(face, large):
         return {Trait.FACE: view, **images}
     return images
 
@@ -99,11 +98,6 @@ def _around(frame: Image, iris: Circle, reach: Array) -> tuple[Image, Array]:
     corners = (iris.x, iris.y) + np.outer((-1, 1), reach * iris.radius)
     (left, top), (right, bottom) = corners.round().astype(int).clip(0, frame.shape[1::-1])
     return frame[top:bottom, left:right].copy(), similarity((0, 0), (left, top), 1)
-
-
-def _is_whole(face: Array, frame: Image) -> bool:
-    corners = moved(_FACE_CORNERS, cv2.invertAffineTransform(alignment(face)))
-    return bool(((corners >= 0) & (corners < frame.shape[1::-1])).all())
 
 
 def _wears(face: Array, irises: dict[Trait, Circle]) -> bool:

@@ -12,13 +12,17 @@ PASS_LEVEL = 0.25
 
 @dataclass(frozen=True)
 class Limit:
-    """`advice` gives the cause and the remedy, and `instruction` the remedy in a few words."""
+    """`advice` gives the cause and the remedy, and `instruction` the remedy in a few words.
+
+    A limit that only `explains` refuses nothing by itself. It names the cause when a later one is broken too.
+    """
 
     measure: str
     advice: str
     instruction: str
     least: float = -math.inf
     most: float = math.inf
+    explains: bool = False
 
     def refusal(self) -> CaptureError:
         return CaptureError(self.advice, self.instruction)
@@ -34,7 +38,9 @@ class Meter:
     poor: float | None = None
 
     def level(self, value: float, limits: Sequence[Limit]) -> float:
-        bounds = (min(one.least, one.most, key=abs) for one in limits if one.measure == self.measure)
+        bounds = (
+            min(one.least, one.most, key=abs) for one in limits if one.measure == self.measure and not one.explains
+        )
         poor = next(bounds) if self.poor is None else self.poor
         return max(0, PASS_LEVEL + (1 - PASS_LEVEL) * (value - poor) / (self.good - poor))
 
@@ -49,9 +55,9 @@ class Quality:
 
     @classmethod
     def judged(cls, measures: Mapping[str, float], limits: Sequence[Limit], meters: Sequence[Meter]) -> "Quality":
-        broken = (limit for limit in limits if not limit.least <= measures[limit.measure] <= limit.most)
+        broken = [limit for limit in limits if not limit.least <= measures[limit.measure] <= limit.most]
         levels = {meter.label: meter.level(measures[meter.measure], limits) for meter in meters}
-        return cls(measures, next(broken, None), levels)
+        return cls(measures, None if all(limit.explains for limit in broken) else broken[0], levels)
 
     @property
     def problem(self) -> str | None:

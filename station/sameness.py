@@ -34,8 +34,12 @@ def check_consistent(matcher: Matcher, embeddings: Embeddings) -> None:
             raise OddSamplesError(message, trait, odd)
 
 
-def check_two_eyes(matcher: Matcher, embeddings: Embeddings) -> None:
-    if same_eye(matcher, embeddings.get(Trait.LEFT, ()), embeddings.get(Trait.RIGHT, ())):
+def check_two_eyes(matcher: Matcher, embeddings: Embeddings, flipped: Embeddings) -> None:
+    """`flipped` has what `Encoder.flipped` makes of the eyes, since a mirror image would pass for another eye."""
+    left, right = (embeddings.get(eye, ()) for eye in eyes_of(Trait))
+    if same_eye(matcher, left, [*right, *flipped.get(Trait.RIGHT, ())]) or same_eye(
+        matcher, right, flipped.get(Trait.LEFT, ())
+    ):
         raise EnrolmentError(tr("The same eye is given as both left and right. Take each eye again."))
 
 
@@ -67,9 +71,9 @@ def against_record(matcher: Matcher, record: Embeddings, offered: Embeddings, ba
     return max(verdicts, key=lambda verdict: (not verdict.matched, verdict.distance))
 
 
-def look_alikes(index: Index, embeddings: Embeddings, but: Collection[int]) -> list[str]:
+def look_alikes(index: Index, embeddings: Embeddings, flipped: Embeddings, but: Collection[int]) -> list[str]:
     """The ids of the people, `but` for some keys, whom any one sample matches, or the first of all traits together."""
-    matcher, views = index.engine.matcher, _views(embeddings)
+    matcher, views = index.engine.matcher, _views(embeddings, flipped)
     found = []
     for view in views:
         probe = {trait: matcher.scorer.hash(trait, embedding) for trait, embedding in view.items()}
@@ -78,10 +82,11 @@ def look_alikes(index: Index, embeddings: Embeddings, but: Collection[int]) -> l
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _views(embeddings: Embeddings) -> list[Mapping[Trait, Array]]:
+def _views(embeddings: Embeddings, flipped: Embeddings) -> list[Mapping[Trait, Array]]:
     """All that is searched for. An eye may have been enrolled on either side."""
     first = {trait: each[0] for trait, each in embeddings.items()}
-    views = [first] * (len(first) > 1) + [{trait: one} for trait, each in embeddings.items() for one in each]
+    singles = [{trait: one} for lot in (embeddings, flipped) for trait, each in lot.items() for one in each]
+    views = [first] * (len(first) > 1) + singles
     return [*views, *(swapped(view) for view in views if eyes_of(view))]
 
 

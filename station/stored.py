@@ -42,11 +42,15 @@ def from_stored(stored: StoredSample) -> Sample:
 
 
 def embed_stored(encoder: Encoder, samples: Iterable[StoredSample]) -> dict[StoredSample, Array]:
-    def embed(stored: StoredSample) -> Array:
-        crop = from_png(stored.crop)
-        return encoder.faces.embed(crop) if stored.trait is Trait.FACE else encoder.eyes.embed(crop, _outline(stored))
+    """A sample that today's checks find to carry no identity is left out."""
 
-    return {sample: embed(sample) for sample in samples}
+    def embed(stored: StoredSample) -> Array | None:
+        crop = from_png(stored.crop)
+        if stored.trait is Trait.FACE:
+            return encoder.faces.embed_stored(crop)
+        return encoder.eyes.embed_stored(crop, _outline(stored))
+
+    return {sample: embedding for sample in samples if (embedding := embed(sample)) is not None}
 
 
 def by_trait(embeddings: Mapping[StoredSample, Array]) -> Embeddings:

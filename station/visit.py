@@ -28,6 +28,7 @@ from station.verdict import ABANDONED, FILES, NO_MATCH, REFUSED, Verdict
 
 if TYPE_CHECKING:
     from station.arrays import Array
+    from station.encoder import Sample
     from station.engine import Source
     from station.index import Index
     from station.search import Finding, Templates
@@ -58,7 +59,7 @@ class Visit:
                 tr("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
             )
         self._subject = self.claimed.key if self.claimed else STATION
-        self._embeddings: dict[Trait, list[Array]] = defaultdict(list)
+        self._samples: dict[Trait, list[Sample]] = defaultdict(list)
         self._sources: set[str] = set()
         self._findings: list[Finding] = []
         self._scores_shown = self.ended = False
@@ -85,7 +86,7 @@ class Visit:
             raise
 
     def held(self, trait: Trait) -> int:
-        return len(self._embeddings.get(trait, ()))
+        return len(self._samples.get(trait, ()))
 
     @property
     def settled(self) -> bool:
@@ -117,13 +118,12 @@ class Visit:
         self._check_open()
         self._sources.add(source)
         with self._refusals_logged():
-            embedding = self._index.engine.capture(trait, image).embedding
-            if trait is not Trait.FACE and same_eye(
-                self._matcher, self._embeddings.get(other_eye(trait), []), [embedding]
-            ):
+            sample = self._index.engine.capture(trait, image)
+            others = [other.embedding for other in self._samples.get(other_eye(trait), [])]
+            if trait is not Trait.FACE and same_eye(self._matcher, others, [sample.embedding]):
                 raise CaptureError(tr("The same eye is given as both left and right. Take each eye again."))
         if self.held(trait) < self.tries:
-            self._embeddings[trait].append(embedding)
+            self._samples[trait].append(sample)
 
     def latest_distance(self, trait: Trait) -> float | None:
         """Of the last sample alone, from the claimed person. A visit that has shown one counts as a failure if left."""
@@ -134,7 +134,7 @@ class Visit:
             return None
         self._scores_shown = True
         return distance_alone(
-            self._matcher, templates, trait, self._matcher.scorer.hash(trait, self._embeddings[trait][-1])
+            self._matcher, templates, trait, self._matcher.scorer.hash(trait, self._samples[trait][-1].embedding)
         )
 
     def compare(self) -> float | None:
@@ -158,21 +158,35 @@ class Visit:
         self._end_undecided(REFUSED, getattr(error, "instruction", str(error)))
 
     def abandon(self) -> None:
-        if self._embeddings:
+        if self._samples:
             self._end_undecided(ABANDONED, None)
         self.ended = True
 
-    def _try(self, number: int) -> dict[Trait, Array]:
-        return {trait: each[min(number, len(each) - 1)] for trait, each in self._embeddings.items()}
+    def _try(self, number: int) -> dict[Trait, Sample]:
+        return {trait: each[min(number, len(each) - 1)] for trait, each in self._samples.items()}
 
-    def _either_way_round(self, embeddings: dict[Trait, Array]) -> Finding:
+    def _either_way_round(self, samples: dict[Trait, Sample]) -> Finding:
+        embeddings = {trait: sample.embedding for trait, sample in samples.items()}
         found = self._search(embeddings, self.tries)
-        if not found.verdict.matched and eyes_of(embeddings):
-            with suppress(CaptureError, UnusableRecordError):
-                other = self._search(swapped(embeddings), _SWAPPED_STRICTER * self.tries)
-                if other.verdict.matched:
-                    return replace(other, verdict=replace(other.verdict, eyes_swapped=True))
+        if found.verdict.matched or not eyes_of(samples):
+            return found
+        if other := self._match(swapped(embeddings), _SWAPPED_STRICTER * self.tries):
+            return replace(other, verdict=replace(other.verdict, eyes_swapped=True))
+        flipped = self._index.engine.encoder.flipped(samples)
+        for eyes in zip(*flipped.values(), strict=True):
+            view = embeddings | dict(zip(flipped, eyes, strict=True))
+            if self._match(view, self.tries) or self._match(swapped(view), self.tries):
+                raise CaptureError(
+                    tr("The eye is mirrored or upside down, or the enrolled one was. Check how the camera is set up."),
+                    tr("The picture is mirrored or upside down"),
+                )
         return found
+
+    def _match(self, embeddings: dict[Trait, Array], tries: int) -> Finding | None:
+        with suppress(CaptureError, UnusableRecordError):
+            if (found := self._search(embeddings, tries)).verdict.matched:
+                return found
+        return None
 
     def _search(self, embeddings: dict[Trait, Array], tries: int) -> Finding:
         from station.search import Bar, nearest

@@ -224,7 +224,7 @@ def shrunk(image, factor):
 
 def lidded(eye):
     covered = eye.copy()
-    covered[:255] = np.vstack([eye[:1].repeat(105, axis=0), eye[:150]])
+    covered[:270] = np.vstack([eye[:1].repeat(120, axis=0), eye[:150]])
     return covered
 
 
@@ -232,7 +232,7 @@ def lidded(eye):
     ("trait", "frame", "instruction"),
     [
         (Trait.FACE, FACE, None),
-        (Trait.FACE, FACE // 8, "Too dark: add light"),
+        (Trait.FACE, FACE // 30, "Too dark: add light"),
         (Trait.FACE, shrunk(FACE, 0.28), "Come closer"),
         (Trait.FACE, np.full_like(FACE, 128), "Look at the camera"),
         (Trait.LEFT, EYE, None),

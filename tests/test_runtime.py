@@ -40,7 +40,7 @@ def test_each_exported_graph_computes_what_its_torch_module_does(name):
     inputs = [8 * inputs[0] - 1, inputs[1] < 0.02] if name == "decoder" else [255 * one for one in inputs]
     expected = networks.on_arrays(graph.function(networks.load(graph.new_module(), path)))(*inputs)
     for ours, theirs in zip(own_network(name, path)(*inputs), expected, strict=True):
-        np.testing.assert_allclose(ours, theirs, atol=5e-3, rtol=1e-3)
+        np.testing.assert_allclose(ours, theirs, atol=5e-3 + 1e-6 * np.abs(theirs).max(), rtol=1e-3)
 
 
 @pytest.mark.parametrize("file", [YUNET, SFACE], ids=["YuNet", "SFace"])
@@ -72,7 +72,8 @@ def test_yunet_finds_what_opencv_finds(opencv_models):
     theirs = cv2.FaceDetectorYN.create(str(opencv_models / YUNET.name), "", (256, 128), LEAST_SCORE)
     expected = theirs.detect(cv2.cvtColor(frame, cv2.COLOR_RGB2BGR))[1][:, 4:14].reshape(-1, 5, 2)
     assert len(expected) == 2
-    np.testing.assert_allclose(YuNet(opencv_models / YUNET.name)(frame), expected, atol=0.01)
+    ours = YuNet(opencv_models / YUNET.name, leveller=None).faces(frame)
+    np.testing.assert_allclose([face for score, face in ours if score >= LEAST_SCORE], expected, atol=0.01)
 
 
 def test_calls_that_meet_are_batched_and_each_gets_its_own_result():

@@ -7,7 +7,7 @@ import pytest
 from station.errors import CaptureError
 from station.face.align import TEMPLATE, alignment
 from station.geometry import moved, similarity, warp
-from station.iris.boundaries import largest_disc
+from station.iris.boundaries import fit_circle, largest_edge
 from station.synthetic.eyes import RADIUS, draw_eye
 from station.synthetic.faces import draw_face
 from station.synthetic.people import CAST
@@ -30,7 +30,7 @@ def test_alignment_undoes_a_similarity():
 
 def test_a_disc_cut_by_the_edge_is_fitted_to_a_fraction_of_a_pixel():
     y, x = np.mgrid[:100, :100]
-    circle = largest_disc((30.7 + 0.5 - np.hypot(x - 40.3, y - 20.6)).clip(0, 1).astype(np.float32))
+    circle = fit_circle(largest_edge((30.7 + 0.5 - np.hypot(x - 40.3, y - 20.6)).clip(0, 1).astype(np.float32)))
     assert (circle.x, circle.y, circle.radius) == pytest.approx((40.3, 20.6, 30.7), abs=0.2)
 
 
@@ -86,9 +86,9 @@ def test_an_iris_of_a_webcam_is_refused_with_its_size(desk):
 
 
 def behind_lashes(eye):
-    lashes = np.zeros_like(eye)
-    for x in range(200, 440, 7):
-        cv2.line(lashes, (x, 100), (x + (x - 320) // 5, 380), 255, 2, cv2.LINE_AA)
+    lashes, random = np.zeros_like(eye), np.random.default_rng(0)
+    for x, lean in zip(random.integers(200, 440, 100), random.integers(-50, 50, 100), strict=True):
+        cv2.line(lashes, (x, 100), (x + lean, 380), 255, 2, cv2.LINE_AA)
     return (eye * (1 - cv2.GaussianBlur(lashes, (0, 0), 1) / 330)).astype(np.uint8)
 
 
@@ -97,12 +97,11 @@ def behind_lashes(eye):
     [
         ("left", cv2.GaussianBlur(EYE, (0, 0), 7), "blurred"),
         ("left", (cv2.GaussianBlur(EYE, (0, 0), 7) + NOTHING["noise"][..., 0] // 12), "blurred"),
-        ("left", behind_lashes(EYE), "pattern"),
+        ("left", behind_lashes(EYE), "Open the eye wide"),
         ("face", cv2.GaussianBlur(FACE, (0, 0), 8), "blurred"),
-        ("face", FACE // 9, "too dark"),
         ("face", np.hstack([FACE, CAST[1].photograph(Trait.FACE, 1)]), "Two faces"),
     ],
-    ids=["blurred eye", "blurred and noisy eye", "eye behind lashes", "blurred face", "dark face", "two faces"],
+    ids=["blurred eye", "blurred and noisy eye", "eye behind lashes", "blurred face", "two faces"],
 )
 def test_poor_samples_are_refused_with_their_cause(desk, trait, image, cause):
     with pytest.raises(CaptureError, match=cause):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from station.arrays import Array, Image
-from station.geometry import warp
+from station.geometry import brightened, moved, warp
 
 CORE = 112
 MARGIN = 24
@@ -14,6 +14,9 @@ CROP = CORE + 2 * MARGIN
 TEMPLATE = MARGIN + np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
+# From the brows to the chin and from cheek to cheek: the part of a crop that is face whatever the hair.
+INNER = np.s_[60:126, 52:108]
+_WELL_LIT = 100
 
 
 def alignment(landmarks: Array) -> Array:
@@ -27,6 +30,17 @@ def alignment(landmarks: Array) -> Array:
 
 def aligned(frame: Image, landmarks: Array) -> Image:
     return warp(frame, alignment(landmarks), (CROP, CROP), cv2.BORDER_CONSTANT)
+
+
+def exposed(crop: Image) -> Image:
+    """A dim crop with the gain that a good exposure of the face would have had."""
+    return brightened(crop, float(crop[INNER].mean()), _WELL_LIT)
+
+
+def is_in_frame(landmarks: Array, points: Array, frame: Image) -> Array:
+    """Whether the frame shows each of some points of a face's aligned crop."""
+    sources = moved(points, cv2.invertAffineTransform(alignment(landmarks)))
+    return np.asarray(((sources >= 0) & (sources < frame.shape[1::-1])).all(axis=1))
 
 
 def core(crops: Image) -> Image:

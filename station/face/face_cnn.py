@@ -44,10 +44,13 @@ class FaceCNN(nn.Module):
 
     def forward(self, faces: Tensor) -> Tensor:
         """N×112×112×3 RGB in 0–255 to N unit vectors."""
+        return functional.normalize(self.features(faces))
+
+    def features(self, faces: Tensor) -> Tensor:
         # Exposure is judged on the face alone: a bright wall behind it would flatten a dark face.
         pixels = standardised(faces[:, :, SIDE_TRIM:-SIDE_TRIM].permute(0, 3, 1, 2), _INNER).clamp(-4, 4) * 0.75
         features = self.widen(self.stages(functional.max_pool2d(self.stem(pixels), 3, 2, 1)))
-        return functional.normalize(self.head((features * self.pooling).sum(dim=(2, 3))))
+        return self.head((features * self.pooling).sum(dim=(2, 3)))
 
     def embed(self, faces: Tensor) -> Tensor:
         """The mean over each face and its mirror image."""

@@ -1,4 +1,4 @@
-"""Circles fitted to the segmenter's maps."""
+"""Circles and ellipses fitted to the segmenter's maps."""
 
 from dataclasses import dataclass
 
@@ -39,8 +39,17 @@ def fit_circle(points: Array) -> Circle:
     return Circle(float(x), float(y), float(radius))
 
 
-def largest_disc(chances: Array, support: Array | None = None) -> Circle | None:
-    """The circle around the largest blob of a map of probabilities, or the blob that holds most `support`."""
+def fit_stretch(points: Array, circle: Circle) -> complex:
+    """How the ellipse through N×2 points departs from their circle, as `geometry.stretching` takes it."""
+    spokes = points @ (1, 1j) - complex(circle.x, circle.y)
+    waves = np.exp(1j * np.angle(spokes))[:, None] ** (1, 2)
+    design = np.column_stack([np.ones(len(points)), waves.real, waves.imag])
+    _, _, cosine, _, sine = np.linalg.lstsq(design, np.log(np.abs(spokes) + 1e-3))[0]
+    return 2 * complex(cosine, sine)
+
+
+def largest_edge(chances: Array, support: Array | None = None) -> Array | None:
+    """N×2 points around the largest blob of a map of probabilities, or the blob that holds most `support`."""
     count, labels, stats, centres = cv2.connectedComponentsWithStats((chances > 0.5).astype(np.uint8))
     if count < 2:
         return None
@@ -55,4 +64,4 @@ def largest_disc(chances: Array, support: Array | None = None) -> Circle | None:
     edge = centre + _RAYS * samples.sum(axis=1) * 0.5
     points = np.column_stack([edge.real, edge.imag])
     inside = ((points > 1) & (points < np.array(chances.shape[::-1]) - 2)).all(axis=1)
-    return fit_circle(points[inside]) if inside.sum() >= len(_RAYS) // 4 else None
+    return points[inside] if inside.sum() >= len(_RAYS) // 4 else None

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from station.arrays import Array, Image
 from station.errors import CaptureError
-from station.geometry import grey
+from station.geometry import grey, rotation, stretching
+from station.iris.artefacts import deinterlaced, without_regular_patterns
+from station.iris.boundaries import Circle
 from station.iris.segmenter import Outline, Segmenter, crop_around
 from station.language import tr
 
@@ -18,39 +21,65 @@ NO_IRIS = tr(
     least=MIN_DIAMETER,
 )
 _LOOK = tr("Look into the iris camera")
+# A healthy pupil is about this far from round, so a lesser stretch is left alone.
+_ROUND = 0.08
+_MOST_LOOKS = 5
 
 
 @dataclass(frozen=True)
 class LocatedEye:
+    """In `crop` the eye is upright and its iris round, however it lay in the frame.
+
+    `banding` is the mean of the regular patterns that were taken out of it, in grey levels.
+    """
+
     crop: Image
     outline: Outline
     to_frame: Array
+    banding: float
+
+    @property
+    def limbus(self) -> Circle:
+        """In the frame."""
+        return self.outline.limbus.moved(self.to_frame)
 
 
 def locate(segmenter: Segmenter, frame: Image) -> LocatedEye:
-    frame = grey(frame)
+    frame = deinterlaced(grey(frame))
     rough = segmenter.find(frame)
-    if rough is None:
+    eye = set_right(segmenter, frame, rough) if rough else None
+    if eye is None:
         raise CaptureError(NO_IRIS, _LOOK)
-    # A poor first guess is worth a second look: the outline is most exact with the iris centred in its crop.
-    for _ in range(2):
-        crop, to_crop = crop_around(frame, rough)
-        outline = segmenter.outline(crop)
-        if outline is None:
-            raise CaptureError(NO_IRIS, _LOOK)
-        to_frame = cv2.invertAffineTransform(to_crop)
-        eye, limbus = LocatedEye(crop, outline, to_frame), outline.limbus.moved(to_frame)
-        if limbus.offset_from(rough) + abs(limbus.radius - rough.radius) < 0.1 * limbus.radius:
-            break
-        rough = limbus
-    if 2 * limbus.radius < MIN_DIAMETER:
+    if 2 * eye.limbus.radius < MIN_DIAMETER:
         raise CaptureError(
             tr(
                 "The iris is too small: {found:.0f} pixels across, and {least} are needed. "
                 "Move closer, or use an infrared iris camera.",
-                found=2 * limbus.radius,
+                found=2 * eye.limbus.radius,
                 least=MIN_DIAMETER,
             ),
             tr("Come closer"),
         )
+    return eye
+
+
+def set_right(segmenter: Segmenter, frame: Image, rough: Circle) -> LocatedEye | None:
+    """The outline is most exact on a centred, upright and round iris, so the crop is taken anew until it shows one."""
+    eye, correction, least_stretch = None, np.eye(2), _ROUND
+    for _ in range(_MOST_LOOKS):
+        taken, to_crop = crop_around(frame, rough, correction)
+        crop = without_regular_patterns(taken)
+        outline = segmenter.outline(crop)
+        if outline is None:
+            return None
+        eye = LocatedEye(crop, outline, cv2.invertAffineTransform(to_crop), cv2.mean(cv2.absdiff(taken, crop))[0])
+        miss = (eye.limbus.offset_from(rough) + abs(eye.limbus.radius - rough.radius)) / eye.limbus.radius
+        rough = eye.limbus
+        if miss >= 0.1:
+            continue
+        if not outline.turn and abs(outline.stretch) < least_stretch:
+            break
+        if abs(outline.stretch) >= least_stretch:
+            correction, least_stretch = stretching(-outline.stretch) @ correction, _ROUND / 3
+        correction = rotation(-outline.turn) @ correction
     return eye

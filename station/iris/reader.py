@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from station.arrays import Array, Image
 from station.errors import CaptureError
-from station.iris.assess import assess
-from station.iris.locate import locate
+from station.iris.artefacts import deinterlaced
+from station.iris.assess import PATTERNED_LENS, VISIBLE_LIGHT, assess, skin_colour
+from station.iris.locate import locate, set_right
 from station.iris.segmenter import Outline, Segmenter
-from station.iris.strip import Strip, unwrap
+from station.iris.strip import WIDTH, Strip, unwrap
 from station.iris.texture import texture
-from station.language import tr
 from station.model_files import ModelFiles
 from station.quality import Quality
 from station.runtime.own import own_network
@@ -43,18 +45,36 @@ class IrisReader:
         self.network = own_network("iris-cnn", files.path("iris-cnn.safetensors"))
 
     def read(self, frame: Image) -> EyeSample:
-        eye = locate(self.segmenter, frame)
+        try:
+            eye = locate(self.segmenter, frame)
+        except CaptureError:
+            if skin_colour(frame) > VISIBLE_LIGHT.most:
+                raise VISIBLE_LIGHT.refusal() from None
+            raise
         strip = unwrap(eye.crop, eye.outline)
-        if strip.mask.mean() < LEAST_STRIP:
-            raise CaptureError(
-                tr("The eye is shut or covered. Open it wide and look at the camera."), tr("Open your eyes wider")
-            )
         embedding, pattern = self._embed(strip)
-        return EyeSample(eye.crop, eye.outline, strip, assess(eye, strip, pattern), embedding, eye.to_frame)
+        quality = assess(frame, eye, strip, pattern)
+        if strip.mask.mean() < LEAST_STRIP and quality.broken:
+            raise quality.broken.refusal()
+        return EyeSample(eye.crop, eye.outline, strip, quality, embedding, eye.to_frame)
 
-    def embed(self, crop: Image, stored: Outline) -> Array:
-        """Embed a stored crop. Its stored outline serves if today's segmenter finds none, so no sample is lost."""
-        return self._embed(unwrap(crop, self.segmenter.outline(crop) or stored))[0]
+    def embed_stored(self, crop: Image, stored: Outline) -> Array | None:
+        """Embed a stored crop, set right if it was enrolled turned or squeezed. None if a lens's print is all it shows.
+
+        Its stored outline serves if today's segmenter finds none, so no sample is lost.
+        """
+        eye = set_right(self.segmenter, deinterlaced(crop), stored.limbus)
+        if eye and eye.outline.flaws["lens"] > PATTERNED_LENS.most:
+            return None
+        return self._embed(unwrap(eye.crop, eye.outline) if eye else unwrap(crop, stored))[0]
+
+    def flipped(self, sample: EyeSample) -> list[Array]:
+        """The embeddings that the eye would have if it were mirrored, on its head, or both."""
+        planes = np.stack([sample.strip.pixels, sample.strip.mask])
+        # A strip starts at three o'clock, so running it backwards flips the eye top to bottom.
+        backwards = np.roll(planes[..., ::-1], 1, axis=-1)
+        flips = np.roll(backwards, WIDTH // 2, axis=-1), np.roll(planes, WIDTH // 2, axis=-1), backwards
+        return [self._embed(Strip(pixels, mask > 0))[0] for pixels, mask in flips]
 
     def _embed(self, strip: Strip) -> tuple[Array, float]:
         (embedding,), (pattern,) = self.network(texture(strip)[None])

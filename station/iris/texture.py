@@ -15,12 +15,17 @@ TURNS = range(-10, 11)
 
 
 def texture(strip: Strip) -> Array:
-    """2×32×256: the strip less its local mean, over its local contrast, zero where masked; and the mask."""
+    """3×32×256, zero where masked: the strip less its local mean, over its local contrast; the mask; and the shade.
+
+    The shade is each place's level against the whole iris's, which tells lashes, ink and glare from texture.
+    """
     mask, size = strip.mask.astype(np.float32), (WIDTH // 2, HEIGHT // 2)
     pixels, weight = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in (strip.pixels * mask, mask))
     detail = pixels - weight * _around(pixels, (17, 5)) / (_around(weight, (17, 5)) + 1e-3)
     contrast = np.sqrt(_around(detail**2, (41, 13)).clip(0) / (_around(weight, (41, 13)) + 1e-3))
-    return np.stack([(detail / (contrast + 0.5)).clip(-3, 3), weight])
+    deviation = pixels - weight * (pixels.sum() / (weight.sum() + 1e-3))
+    shade = deviation / (2 * np.abs(deviation).sum() / (weight.sum() + 1e-3) + 1)
+    return np.stack([(detail / (contrast + 0.3)).clip(-3, 3), weight, shade.clip(-3, 3)])
 
 
 def _around(plane: Array, window: tuple[int, int]) -> Array:

@@ -13,7 +13,7 @@ from station.model_files import CALIBRATION, ModelFiles
 from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subsets
 
 # Raise this when a change of code, with the same weights, changes what a template means.
-TEMPLATE_FORMAT = 2
+TEMPLATE_FORMAT = 3
 # The eyes of a fused visit must be as convincing as they would have to be alone.
 EYES_MINIMUM = threshold_for(DEFAULT_FMR)
 # One good eye carries both past that, so each bears a looser minimum too. Under 0.1% of strangers' eyes meet it.

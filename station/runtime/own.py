@@ -42,9 +42,10 @@ class Graph:
 
 GRAPHS = {
     "iris-segmenter": Graph("iris.segmenter_net:SegmenterNet", "chances", ((1, -128, -160),)),
-    "iris-cnn": Graph("iris.iris_cnn:IrisCNN", "embed", ((2, 32, 256),)),
+    "iris-cnn": Graph("iris.iris_cnn:IrisCNN", "embed", ((3, 32, 256),)),
     "face-proposer": Graph("face.detector_net:DetectorNet", "propose", ((-72, -96, 3),)),
     "face-refiner": Graph("face.detector_net:DetectorNet", "refine", ((64, 64, 3),)),
+    "face-inspector": Graph("face.inspector_net:InspectorNet", "chances", ((112, 112, 3),)),
     "face-cnn": Graph("face.face_cnn:FaceCNN", "embed", ((112, 112, 3),)),
     **{
         f"hashing-{trait}": Graph(

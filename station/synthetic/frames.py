@@ -8,7 +8,7 @@ import numpy as np
 
 from station.arrays import Array, Image
 from station.geometry import grey, moved, similarity, warp
-from station.iris.boundaries import Circle, largest_disc
+from station.iris.boundaries import Circle, fit_circle, largest_edge
 from station.synthetic.canvas import paint, photographed
 from station.synthetic.eyes import RADIUS
 from station.synthetic.faces import draw_face
@@ -74,6 +74,7 @@ def composite(person: DrawnPerson, shot: int, pose: Pose | None = None) -> Image
 
 def _with_limbus(photograph: Image) -> tuple[Image, Circle]:
     """A drawn iris is centred on its pupil, and nothing else in the photograph is as dark."""
-    pupil = largest_disc((photograph < 25).astype(np.float32))
-    assert pupil
+    edge = largest_edge((photograph < 25).astype(np.float32))
+    assert edge is not None
+    pupil = fit_circle(edge)
     return photograph, Circle(pupil.x, pupil.y, RADIUS)

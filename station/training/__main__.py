@@ -14,10 +14,11 @@ from station.training.virtual_people import write_manifest
 
 # In the order that they depend on each other, with the steps behind the shipped weights.
 RECIPES = {
-    "face-encoder": 5000,
-    "face-detector": 7000,
-    "iris-segmenter": 9000,
-    "iris-encoder": 3000,
+    "face-encoder": 11000,
+    "face-detector": 10000,
+    "face-inspector": 4000,
+    "iris-segmenter": 39000,
+    "iris-encoder": 14000,
     "hashing": 300,
     "decoder": 300,
     "decoder-tuning": 100,
@@ -38,7 +39,14 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="SENSOR",
     help="An iris set's folder, for the iris-encoder and hashing recipes to leave out.",
 )
-def main(recipe: str, data: Path, work: Path, models: Path, steps: int | None, without: str) -> None:
+@click.option(
+    "--portraits",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="For a calibration: a further studio's portraits, named PERSON-anything.jpg.",
+)
+def main(
+    recipe: str, data: Path, work: Path, models: Path, steps: int | None, without: str, portraits: Path | None
+) -> None:
     """Train one of the station's weight files, or join the train lists into a manifest in the work folder."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("station").setLevel(logging.INFO)
@@ -49,7 +57,7 @@ def main(recipe: str, data: Path, work: Path, models: Path, steps: int | None, w
     elif recipe == "classic":
         fit_classic(space)
     elif recipe in CALIBRATIONS:
-        calibrate(space, CALIBRATIONS[recipe])
+        calibrate(space, CALIBRATIONS[recipe], portraits)
     else:
         importlib.import_module(f"station.training.{recipe.replace('-', '_')}").train(space, steps or RECIPES[recipe])
 

@@ -1,9 +1,10 @@
-"""Recipe: a face pack's weight in the fusion, its impostor tails and its face minimum, from the validation list."""
+"""Recipe: a face pack's weight in the fusion, its impostor tails, its face minimum and its ruined faces."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
+from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
@@ -17,6 +18,8 @@ from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
 from station.model_files import CALIBRATION, ModelFiles
+from station.training.face_labels import in_studio
+from station.training.face_ruins import measure_ruins
 from station.training.lists import members, read_list
 from station.training.loop import Workspace, log
 from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, subsets
@@ -29,9 +32,6 @@ LEAST_PEOPLE = 4
 TAIL = 0.05
 # The face minimum is at the face's equal error rate, but refuses no more than this share of genuine faces.
 FACE_MINIMUM_REFUSES = 0.04
-# The validation faces are press photographs of unlike people. Look-alikes before one camera score higher than any
-# of them, far higher with the builtin Face-CNN, so the tail is widened before a face may decide alone.
-FACE_WIDENING = {"opencv": 1.15, "builtin": 1.7}
 _AIM = -NormalDist().inv_cdf(DEFAULT_FMR / SAFETY)
 _ONE_EYE = (Trait.LEFT,)
 # Two eyes whose images are typically nearer than this raw distance are one eye under two labels.
@@ -47,7 +47,6 @@ class _Trial:
     probes: Sequence[Probe]
     people: Array
     sensors: Array
-    face_widening: float
 
     def templates(self, subset: Subset, samples: int) -> Array:
         """For each row, a template of it and the person's next rows."""
@@ -71,12 +70,7 @@ class _Trial:
             for group in groups
         ]
         mean, deviation = max(fits, key=lambda fit: _reach(*fit))
-        deviation *= self.face_widening if subset == FACE_ALONE else 1
-        # The fit saw no decoding. Where impostors at the threshold could be decoded, assume that all are.
-        limit = (1 - np.tanh(_reach(mean, deviation))) / 2
-        if limit * (1 - DECODER_CREDIT) < DECODER_REACH:
-            deviation = float(strength(limit * (1 - DECODER_CREDIT)) - mean) / _AIM
-        return round(mean, 6), round(deviation, 6)
+        return round(mean, 6), round((_past_decoding(_reach(mean, deviation)) - mean) / _AIM, 6)
 
 
 def fit_tail(impostors: Array) -> tuple[float, float]:
@@ -87,14 +81,15 @@ def fit_tail(impostors: Array) -> tuple[float, float]:
     return float(mean), float(deviation)
 
 
-def calibrate(space: Workspace, pack: str) -> None:
+def calibrate(space: Workspace, pack: str, portraits: Path | None) -> None:
     files = ModelFiles(space.models)
+    measure_ruins(space, pack)
     rows = encode_rows(Encoder(files, pack), read_manifest(space.data / "validation.csv"), tuple(Trait))
     rows = [item for item in rows if len(item.embeddings) == len(Trait)]
     scorer = Scorer(files, face_weight=1)
     people = np.array([item.row.person for item in rows])
     sensors = np.array([item.row.images[Trait.LEFT].relative_to(space.data).parts[0] for item in rows])
-    trial = _Trial(scorer, [item.probe(scorer) for item in rows], people, sensors, FACE_WIDENING[pack])
+    trial = _Trial(scorer, [item.probe(scorer) for item in rows], people, sensors)
     scorer.face_weight = _face_weight(trial)
 
     soft = {subset: [trial.soft(subset, count) for count in range(1, MOST_SAMPLES + 1)] for subset in subsets(Trait)}
@@ -113,6 +108,11 @@ def calibrate(space: Workspace, pack: str) -> None:
     log.info("the tails with eyes are widened %.3f times", widening)
     for subset in filter(eyes_of, soft):
         tails[key(subset)] = [(mean, round(widening * deviation, 6)) for mean, deviation in tails[key(subset)]]
+    studios = [_studio_reaches(studio, Encoder(files, pack), scorer) for studio in _studios(space, portraits)]
+    tails[key(FACE_ALONE)] = [
+        (mean, round(max(deviation, (reach - mean) / _AIM), 6))
+        for (mean, deviation), reach in zip(tails[key(FACE_ALONE)], np.max(studios, axis=0).tolist(), strict=True)
+    ]
     calibration = Calibration(files.digest(pack), scorer.face_weight, 0, tails, {})
 
     faces, strangers = split_pairs(
@@ -123,6 +123,36 @@ def calibrate(space: Workspace, pack: str) -> None:
     curves = {key(subset): _curve(trial, calibration, subset) for subset in soft}
     log.info("face minimum %.4f: FMR, FNMR %s", face_minimum, alone.at(face_minimum))
     replace(calibration, face_minimum=face_minimum, curves=curves).save(space.models / CALIBRATION.format(pack=pack))
+
+
+def _studios(space: Workspace, portraits: Path | None) -> list[list[Row]]:
+    """Lots of people who each sat before one camera, in one light."""
+    essex = [row for row in read_list(space.data, "train-face") if in_studio(row["person"], row["face"])]
+    studios = [[Row(0, row["person"], "", {Trait.FACE: space.data / row["face"]}) for row in essex]]
+    if portraits:
+        paths = sorted(portraits.glob("*.jpg"))
+        studios.append([Row(0, path.stem.partition("-")[0], "", {Trait.FACE: path}) for path in paths])
+    return studios
+
+
+def _studio_reaches(rows: Sequence[Row], encoder: Encoder, scorer: Scorer) -> list[float]:
+    """For each number of samples, the strength past a studio's nearest strangers and their tail at the default rate.
+
+    The validation faces are press photographs of unlike people, who never come as near as these.
+    """
+    trial, reaches = _site_trial(scorer, encode_rows(encoder, rows, FACE_ALONE), FACE_ALONE), []
+    for samples in range(1, MOST_SAMPLES + 1):
+        strangers = split_pairs(trial.soft(FACE_ALONE, samples), trial.people)[1]
+        mean, deviation = fit_tail(strangers)
+        reaches.append(max(mean - NormalDist().inv_cdf(DEFAULT_FMR) * deviation, float(strength(strangers.min()))))
+    log.info("%d people of a studio reach %s", len(np.unique(trial.people)), np.round(reaches, 3))
+    return list(map(_past_decoding, reaches))
+
+
+def _past_decoding(reach: float) -> float:
+    """A fit sees no decoding. Where impostors of this strength could be decoded, assume that all are."""
+    limit = (1 - np.tanh(reach)) / 2
+    return float(strength(limit * (1 - DECODER_CREDIT))) if limit < DECODER_REACH else reach
 
 
 def _crowd_reach(space: Workspace, files: ModelFiles, scorer: Scorer) -> float:
@@ -183,7 +213,7 @@ def _site_trial(scorer: Scorer, rows: Sequence[EncodedRow], subset: Subset) -> _
     counts = Counter(item.row.person for item in usable)
     usable = [item for item in usable if counts[item.row.person] > 1]
     probes = [{trait: scorer.hash(trait, item.embeddings[trait]) for trait in subset} for item in usable]
-    return _Trial(scorer, probes, np.array([item.row.person for item in usable]), np.zeros(len(usable)), 1)
+    return _Trial(scorer, probes, np.array([item.row.person for item in usable]), np.zeros(len(usable)))
 
 
 def _reach(mean: float, deviation: float) -> float:

@@ -29,7 +29,7 @@ from station.evaluation.matchers import DEFAULT_MATCHER, Setup
 from station.evaluation.rates import Curve, people_of, split_pairs
 from station.iris.strip import Strip
 from station.model_files import ModelFiles
-from station.training.iris_strips import training_strips
+from station.training.iris_strips import chosen, training_strips
 from station.training.lists import members, read_list
 from station.training.loop import Workspace
 from station.traits import Trait
@@ -102,7 +102,7 @@ def _faces(space: Workspace) -> Labelled:
 
 
 def _eyes(space: Workspace) -> Labelled:
-    strips = training_strips(space)
+    strips = chosen(training_strips(space), flawed=False)
     images = [strip_image(Strip(*pair)) for pair in zip(strips["pixels"], strips["masks"], strict=True)]
     return np.array(images), strips["eyes"]
 

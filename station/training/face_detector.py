@@ -11,11 +11,12 @@ from torch.nn import functional
 from station import networks
 from station.arrays import Array, Image
 from station.capture.images import read_image
-from station.face.align import face_size
+from station.face.align import aligned, alignment, face_size
 from station.face.detector import PATCH, STRIDE, to_patch
 from station.face.detector_net import DetectorNet
 from station.geometry import colour, moved, similarity, warp
 from station.training.augment import degraded, relit
+from station.training.face_flaws import with_mask, with_spectacles
 from station.training.face_labels import MIRRORED_ORDER, drawn_faces, labelled_faces
 from station.training.lists import read_list
 from station.training.loop import Random, Workspace, fit
@@ -36,8 +37,10 @@ class Photo:
 
 def train(space: Workspace, steps: int) -> None:
     drawn = drawn_faces(space)
-    photos = _photos(space, "train-face")
+    photos = _photos(space, "train-face") + _photos(space, "train-face-covered")
     photos += [Photo(frame, face[None]) for frame, face in zip(drawn["frames"], drawn["landmarks"], strict=True)]
+    fixed = np.random.default_rng(0)
+    photos += [_with_drawn_cover(fixed, photo) for photo in photos[::3]]
     eyes = [colour(read_image(space.data / row["image"])) for row in read_list(space.data, "train-iris")[::12]]
     validation = _photos(space, "validation")
     torch.manual_seed(0)
@@ -53,7 +56,7 @@ def train(space: Workspace, steps: int) -> None:
         total = total + 6 * (weights * (landmarks - targets).abs().mean(dim=(3, 4))).sum() / SCENES
 
         patches, truths = zip(*(_patch(random, photo) for photo in chosen[SCENES:]), strict=True)
-        others = [_not_a_face(random, source, eyes) for _ in range(PATCHES // 3)]
+        others = [_not_a_face(random, source, eyes) for _ in range(PATCHES)]
         logits, landmarks = network.refine(networks.tensor(np.stack([*patches, *others])))
         is_face = (torch.arange(len(logits), device=logits.device) < PATCHES).float()
         total = total + 2 * functional.binary_cross_entropy_with_logits(logits, is_face)
@@ -76,11 +79,24 @@ def _photos(space: Workspace, name: str) -> list[Photo]:
     ]
 
 
+def _with_drawn_cover(random: Random, photo: Photo) -> Photo:
+    """A mask, spectacles or both."""
+    crop = covered = aligned(photo.image, photo.faces[0])
+    if mask := bool(random.random() < 0.45):
+        covered = with_mask(random, covered)
+    dark = bool(random.random() < 0.4)
+    if dark or not mask:
+        covered = with_spectacles(random, covered, random.uniform(0.75, 1) if dark else random.uniform(-0.5, 0.3))
+    back, size = cv2.invertAffineTransform(alignment(photo.faces[0])), photo.image.shape[1::-1]
+    changed = warp((covered != crop).any(axis=2).view(np.uint8), back, size, cv2.BORDER_CONSTANT)
+    return Photo(cv2.copyTo(warp(covered, back, size), changed, photo.image.copy()), photo.faces)
+
+
 def _scene(random: Random, photo: Photo, backdrop: Image) -> tuple[Array, Array, Array, Array]:
     """A photo on clutter; for each cell its target chance, its target landmarks and their weight."""
     size = np.exp(random.uniform(np.log(6.5), np.log(42)))
     place = tuple(random.uniform(0.15, 0.85, 2) * SCENE)
-    matrix = similarity(photo.faces[0].mean(axis=0), place, size / face_size(photo.faces[0]), random.normal(0, 12))
+    matrix = similarity(photo.faces[0].mean(axis=0), place, size / face_size(photo.faces[0]), random.normal(0, 20))
     covered = warp(np.full(photo.image.shape[:2], 255, np.uint8), matrix, (SCENE, SCENE), cv2.BORDER_CONSTANT)
     image = cv2.copyTo(warp(photo.image, matrix, (SCENE, SCENE)), covered // 128, backdrop)
     faces = moved(photo.faces, matrix)
@@ -92,12 +108,17 @@ def _scene(random: Random, photo: Photo, backdrop: Image) -> tuple[Array, Array,
     return _aged(random, image), heat, faces[nearest], weights / (weights.sum() + 1e-3) / sizes[nearest]
 
 
-def _patch(random: Random, photo: Photo) -> tuple[Array, Array]:
-    """The subject as a rough or a good proposal frames it, and its true landmarks there."""
-    face, roughness = photo.faces[0], random.choice([0.4, 1])
+def _patch(random: Random, photo: Photo, turn: float | None = None) -> tuple[Array, Array]:
+    """The subject as a rough or a good proposal frames it, and its true landmarks there.
+
+    With a `turn`, it is framed very roughly: a face on its head passes best with its mouth taken for an eye.
+    """
+    face, roughness = photo.faces[0], random.choice([0.4, 1]) if turn is None else 2
+    if turn is None:
+        turn = random.uniform(-50, 50) if random.random() < 0.25 else random.normal(0, 10 * roughness)
     centre = face.mean(axis=0)
     place = tuple(centre + random.normal(0, 0.16 * roughness, 2) * face_size(face))
-    slip = similarity(centre, place, np.exp(random.normal(0, 0.14 * roughness)), random.normal(0, 10 * roughness))
+    slip = similarity(centre, place, np.exp(random.normal(0, 0.14 * roughness)), turn)
     matrix = to_patch(moved(face, slip))
     if random.random() < 0.5:
         matrix[0] = (0, 0, PATCH - 1) - matrix[0]
@@ -106,6 +127,10 @@ def _patch(random: Random, photo: Photo) -> tuple[Array, Array]:
 
 
 def _not_a_face(random: Random, photos: list[Photo], eyes: list[Image]) -> Array:
+    """A face on its side or on its head counts as none: it is found when the frame is turned."""
+    if random.random() < 0.7:
+        turn = random.choice([random.normal(180, 8), random.uniform(75, 285)], p=(0.65, 0.35))
+        return _patch(random, photos[random.integers(len(photos))], turn)[0]
     return _aged(random, _clutter(random, photos, eyes, PATCH))
 
 
@@ -132,4 +157,5 @@ def _clutter(random: Random, photos: list[Photo], eyes: list[Image], side: int) 
 
 
 def _aged(random: Random, image: Image) -> Array:
-    return degraded(random, relit(random, image, 1.2), blur=1.1, noise=7)
+    pixels = degraded(random, relit(random, image, 1.2), blur=1.1, noise=7)
+    return pixels * np.float32(random.uniform(0.12, 0.5) if random.random() < 0.1 else 1)

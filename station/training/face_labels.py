@@ -9,7 +9,7 @@ from station.capture.images import read_image
 from station.face.align import aligned
 from station.geometry import colour, moved, similarity, warp
 from station.synthetic.faces import draw_face
-from station.training.lists import read_list
+from station.training.lists import read_list, set_aside
 from station.training.loop import Workspace
 
 MOST_FACES = 4
@@ -29,13 +29,24 @@ def labelled_faces(space: Workspace, name: str) -> dict[str, Array]:
         found = []
         for row in track(read_list(space.data, name), f"Labelling {name}"):
             image = colour(read_image(space.data / row["face"]))
-            landmarks = _landmarks(image, tight=row["face"].startswith("cfp/"))
+            landmarks = _landmarks(image, tight=row["face"].startswith(("cfp/", "rof/")))
             if not np.isnan(landmarks[0]).any():
                 found.append((row["face"], row["person"], aligned(image, landmarks[0]), landmarks))
         columns = zip(("paths", "people", "crops", "landmarks"), zip(*found, strict=True), strict=True)
         return {key: np.array(column) for key, column in columns}
 
     return space.cached(f"faces-{name}", make)
+
+
+def training_faces(space: Workspace) -> dict[str, Array]:
+    """The plain list and the covered one, which name a person alike."""
+    lists = [labelled_faces(space, name) for name in ("train-face", "train-face-covered")]
+    return {key: np.concatenate([faces[key] for faces in lists]) for key in lists[0]}
+
+
+def in_studio(person: str, path: str) -> bool:
+    """Whether a training face is kept from the Face-CNN, to measure how alike strangers look before one camera."""
+    return path.startswith("essex94/") and set_aside(person, 2)
 
 
 def drawn_faces(space: Workspace) -> dict[str, Array]:

@@ -16,7 +16,7 @@ from station.iris.texture import MAP, TURNS
 from station.mdhnd.hashing import INPUTS, WIDTHS, HashingLayers
 from station.mdhnd.templates import BITS
 from station.training.iris_encoder import SAMPLES, contrastive, views
-from station.training.iris_strips import spoilt_strips, textures, training_strips, validation_strips
+from station.training.iris_strips import chosen, ruined_strips, textures, training_strips, validation_strips
 from station.training.lists import members
 from station.training.loop import Random, Workspace, fit
 from station.traits import Subset, Trait, subsets
@@ -24,7 +24,9 @@ from station.traits import Subset, Trait, subsets
 PEOPLE = 64
 ROUNDS = 8
 # Between none (0) and full (0.5). Damping the coarse patterns that all irises share narrows the impostors' spread.
-WHITENING = 0.4
+WHITENING = 0.3
+# Components with less than this share of the mean variance are mostly noise, and are not raised further.
+VARIANCE_FLOOR = 0.2
 FACE_NOISE = 0.8
 # The tanh's bandwidth rises through these, towards the sign function (the paper's equation 1).
 BANDWIDTHS = (1, 2, 4, 8)
@@ -35,13 +37,14 @@ def train(space: Workspace, steps: int) -> None:
     torch.manual_seed(0)
     iris = networks.load(IrisCNN(), space.models / "iris-cnn.safetensors")
     strips, validation, fixed = training_strips(space), validation_strips(space), np.random.default_rng(0)
+    validation = chosen(validation, flawed=False)
     groups = [rows for rows in members(strips["eyes"]) if len(rows) > 1] * ROUNDS
     # Each round flips and perturbs the eyes anew, so these are some 5,000 eyes.
     eyes = torch.stack([iris(networks.tensor(views(fixed, strips, rows))).flatten(1) for rows in groups])
     unseen = torch.cat([iris.embed(part)[0] for part in networks.tensor(textures(validation)).split(8)])
     unseen_labels = torch.as_tensor(np.unique(validation["eyes"], return_inverse=True)[1], device=eyes.device)
-    spoilt = torch.cat([iris(part).flatten(1) for part in networks.tensor(textures(spoilt_strips(space))).split(32)])
-    layers = networks.placed(_initial(_moments(eyes.flatten(0, 1)) + _moments(spoilt)))
+    ruined = torch.cat([iris(part).flatten(1) for part in networks.tensor(textures(ruined_strips(space))).split(32)])
+    layers = networks.placed(_initial(_moments(eyes.flatten(0, 1)) + _moments(ruined)))
     labels = torch.arange(PEOPLE * SAMPLES, device=eyes.device) // SAMPLES
     choices = subsets(Trait)
 
@@ -89,6 +92,7 @@ def _initial(eye_moments: Tensor) -> HashingLayers:
     """An eye's part is its principal components. A shuffled Hadamard matrix spreads all parts evenly over the bits."""
     layers = HashingLayers()
     variances, axes = (part[..., -WIDTHS[Trait.LEFT] :] for part in torch.linalg.eigh(eye_moments))
+    variances = variances + VARIANCE_FLOOR * variances.mean()
     components = (axes * (variances / variances.median()) ** -WHITENING).T
     spread = torch.tensor(hadamard(BITS, np.float32) / BITS**0.5)[torch.randperm(BITS)][:, torch.randperm(BITS)]
     with torch.no_grad():

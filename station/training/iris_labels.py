@@ -11,6 +11,8 @@ from station.capture.images import read_image
 from station.geometry import grey, warp
 from station.iris.boundaries import Circle, fit_circle
 from station.iris.segmenter import Segmenter, crop_around
+from station.synthetic.canvas import photographed
+from station.synthetic.eyes import CENTRE, RADIUS, draw_eye
 
 HIGHLIGHT = 245
 
@@ -38,6 +40,16 @@ def from_row(data: Path, row: dict[str, str]) -> LabelledEye | None:
     else:
         return None
     return LabelledEye(image, mask & (image < HIGHLIGHT), pupil, limbus)
+
+
+def drawn(seed: int) -> LabelledEye:
+    """A drawn eye. The segmenter would otherwise take the demo's for printed lenses."""
+    random, eye = np.random.default_rng(seed), draw_eye(seed, 0)
+    pupil = Circle(*CENTRE, RADIUS * random.uniform(0.3, 0.46))
+    image = photographed(random, cv2.GaussianBlur(eye.picture(pupil.radius), (0, 0), 0.7))
+    distances = np.hypot(*(np.indices(image.shape)[::-1] - np.reshape(CENTRE, (2, 1, 1))))
+    usable = (distances > pupil.radius) & (distances < RADIUS) & (eye.lid_cover < 0.3)
+    return LabelledEye(image, usable, pupil, Circle(*CENTRE, RADIUS))
 
 
 def circles_of(mask: Array) -> tuple[Circle, Circle] | None:

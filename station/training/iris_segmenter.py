@@ -1,6 +1,8 @@
 """Recipe: the iris segmenter. It learns from the masked sets, labels the unmasked one, and learns from all."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,18 +13,27 @@ from torch.nn import functional
 from station import networks
 from station.arrays import Array, Image
 from station.capture.images import read_image
-from station.geometry import grey, similarity, warp
-from station.iris.boundaries import Circle
-from station.iris.segmenter import VIEW, VIEW_RADIUS, Segmenter
+from station.geometry import about, composed, grey, rotation, similarity, stretching, warp
+from station.iris.segmenter import FLAWS, TURN_BINS, VIEW, VIEW_RADIUS, Segmenter
 from station.iris.segmenter_net import SegmenterNet
 from station.training.augment import degraded, relit
-from station.training.iris_labels import LabelledEye, from_row, model_labelled
+from station.training.eye_scene import EyeScene, spoil
+from station.training.face_labels import DRAWN_SEEDS
+from station.training.iris_labels import LabelledEye, drawn, from_row, model_labelled
 from station.training.lists import read_list, set_aside
-from station.training.loop import Random, Workspace, fit, log
+from station.training.loop import Random, Workspace, fit, log, low_precision
 
 BATCH = 16
-_X, _Y = np.meshgrid(*[np.arange(VIEW, dtype=np.float32)] * 2)
-Example = tuple[Array, Array]
+
+
+class Example(NamedTuple):
+    """`close` is 1 for a crop around the iris, the only view whose turn and flaws are asked for."""
+
+    image: Array
+    maps: Array
+    turn: Array
+    flaws: Array
+    close: float
 
 
 def train(space: Workspace, steps: int) -> None:
@@ -32,10 +43,11 @@ def train(space: Workspace, steps: int) -> None:
     for row in rows:
         if row["mask"] and (eye := from_row(space.data, row)):
             (held_out if set_aside(row["eye"], 16) else sensors[row["image"].partition("/")[0]]).append(eye)
+    sensors["drawn"] = [drawn(seed) for seed in DRAWN_SEEDS[:100]]
     log.info("labelled eyes: %s", {sensor: len(eyes) for sensor, eyes in sensors.items()})
     not_eyes = [grey(read_image(space.data / row["face"])) for row in read_list(space.data, "train-face")[::20]]
     fixed = np.random.default_rng(0)
-    validation = _stacked([_example(fixed, eye) for eye in held_out])
+    validation = [_example(fixed, eye) for eye in held_out * 2]
 
     torch.manual_seed(0)
     network = networks.placed(SegmenterNet())
@@ -45,12 +57,10 @@ def train(space: Workspace, steps: int) -> None:
         chances = np.sqrt([len(pool) for pool in pools])
         chosen = [pools[index] for index in random.choice(len(pools), BATCH - 1, p=chances / chances.sum())]
         examples = [_example(random, pool[random.integers(len(pool))]) for pool in chosen]
-        images, targets = _stacked([*examples, _without_eye(random, not_eyes[random.integers(len(not_eyes))])])
-        logits = network(images)
-        return 4 * functional.binary_cross_entropy_with_logits(logits, targets) + _miss(logits.sigmoid(), targets)
+        return _loss(network, [*examples, _without_eye(random, not_eyes[random.integers(len(not_eyes))])])
 
     def error() -> float:
-        return float(_miss((network(validation[0]) > 0).float(), validation[1]))
+        return float(_loss(network, validation))
 
     first = steps // 3
     fit(network, loss, error, space.work / "iris-segmenter-1.ckpt", steps=first, rate=6e-3, validations=4)
@@ -62,70 +72,53 @@ def train(space: Workspace, steps: int) -> None:
     networks.save(network, space.models / "iris-segmenter.safetensors")
 
 
+def _loss(network: SegmenterNet, examples: Sequence[Example]) -> Tensor:
+    images, maps, turns, flaws, close = (networks.tensor(np.stack(part)) for part in zip(*examples, strict=True))
+    with low_precision():
+        map_logits, turn_logits, flaw_logits = network(images[:, None])
+    outlines = 4 * functional.binary_cross_entropy_with_logits(map_logits, maps) + _miss(map_logits.sigmoid(), maps)
+    classes = 0.1 * functional.cross_entropy(turn_logits, turns, reduction="none")
+    classes += 0.15 * functional.binary_cross_entropy_with_logits(flaw_logits, flaws, reduction="none").sum(dim=1)
+    return outlines + (close * classes).mean()
+
+
 def _miss(chances: Tensor, targets: Tensor) -> Tensor:
     """One minus the soft intersection over union, averaged over images and maps."""
     both = (chances * targets).sum(dim=(2, 3))
     return 1 - ((both + 8) / ((chances + targets).sum(dim=(2, 3)) - both + 8)).mean()
 
 
-def _stacked(examples: list[Example]) -> tuple[Tensor, Tensor]:
-    images, targets = (networks.tensor(np.stack(part)) for part in zip(*examples, strict=True))
-    return images[:, None], targets
-
-
 def _example(random: Random, eye: LabelledEye) -> Example:
     """A view as the second look at an eye sees it, or, less often, as the search of a whole frame does."""
-    close = random.random() < 0.65
-    radius = VIEW_RADIUS * np.exp(random.normal(0, 0.06)) if close else np.exp(random.uniform(np.log(11), np.log(68)))
-    centre = VIEW / 2 + (random.normal(0, 3, 2) if close else random.uniform(-1, 1, 2) * (VIEW / 2 - 0.6 * radius))
-    matrix = similarity((eye.limbus.x, eye.limbus.y), tuple(centre), radius / eye.limbus.radius, random.normal(0, 8))
-    if random.random() < 0.5:
-        matrix[0] = (0, 0, VIEW - 1) - matrix[0]
+    close = random.random() < 0.72
+    radius = VIEW_RADIUS * np.exp(random.normal(0, 0.05)) if close else np.exp(random.uniform(np.log(11), np.log(68)))
+    centre = VIEW / 2 + (random.normal(0, 2.5, 2) if close else random.uniform(-1, 1, 2) * (VIEW / 2 - 0.6 * radius))
+    turn = random.uniform(0, 360) if random.random() < 0.25 else random.normal(0, 7)
+    shape = rotation(turn) * (random.choice([-1, 1]), 1)
+    if random.random() < 0.2:
+        direction = random.choice([0, np.pi, random.uniform(0, 2 * np.pi)])
+        shape = stretching(random.uniform(0, 0.5) * np.exp(1j * direction)) @ shape
+    placing = similarity((eye.limbus.x, eye.limbus.y), tuple(centre), radius / eye.limbus.radius)
     border = cv2.BORDER_CONSTANT if close or random.random() < 0.3 else cv2.BORDER_REPLICATE
-    pixels = warp(eye.image, matrix, (VIEW, VIEW), border)
-    usable = warp(eye.usable.astype(np.uint8) * 255, matrix, (VIEW, VIEW), cv2.BORDER_CONSTANT) / np.float32(255)
-    pupil, limbus = eye.pupil.moved(matrix), eye.limbus.moved(matrix)
-    if random.random() < 0.22:
-        drop, lid = _lowered_lid(random, usable, pupil, limbus)
-        lowered = warp(eye.image, matrix + [[0, 0, 0], [0, 0, drop]], (VIEW, VIEW))
-        pixels, usable = (pixels * (1 - lid) + lowered * lid).astype(np.uint8), usable * (1 - lid)
+    matrix = composed(about(centre, shape), placing)
+    scene = EyeScene(eye, matrix, (VIEW, VIEW), border)
+    flaws = spoil(random, scene)
+    image = scene.image
     if not close and random.random() < 0.2:
-        rim = (limbus.x, limbus.y), tuple(radius * random.uniform((4.5, 2.8), (7, 4.5))), random.normal(0, 8)
-        cv2.ellipse(pixels, rim, int(random.integers(256)), max(1, round(radius * random.uniform(0.08, 0.3))))
-    image = relit(random, pixels, 1.2)
-    if random.random() < 0.3:
-        image += _disc(pupil) * (image < 80) * random.uniform(0, 25)
-    for _ in range(random.poisson(0.7)):
-        x, y = random.normal((limbus.x, limbus.y), radius / 2)
-        glare = _disc(Circle(x, y, radius * random.uniform(0.03, 0.25 if random.random() < 0.2 else 0.09)))
-        image, usable = image + glare * (255 - image), usable * (1 - glare)
-    if close and random.random() < 0.25:
-        lashes = _lashes(random, limbus)
-        image, usable = image * (1 - lashes * random.uniform(0.6, 0.95)), usable * (1 - lashes)
-    targets = np.stack([_disc(pupil), _disc(limbus), usable]).astype(np.float32)
-    return degraded(random, image.astype(np.float32), blur=1.3, noise=5), targets
-
-
-def _disc(circle: Circle) -> Array:
-    distances = cv2.magnitude(_X - float(circle.x), _Y - float(circle.y))
-    return np.asarray((float(circle.radius) + 0.5 - distances).clip(0, 1))
-
-
-def _lowered_lid(random: Random, usable: Array, pupil: Circle, limbus: Circle) -> tuple[float, Array]:
-    """How far to move the upper lid down, at most to the pupil's middle, and what it then covers."""
-    top = float((usable.sum(axis=1) > 0.3 * limbus.radius).argmax())
-    drop = max(0, pupil.y - random.uniform(-0.1, 1.2) * pupil.radius - top)
-    edge = top + drop + random.uniform(0.05, 0.25) * (_X - limbus.x) ** 2 / limbus.radius
-    return drop, (edge - _Y).clip(0, 1).astype(np.float32)
-
-
-def _lashes(random: Random, limbus: Circle) -> Array:
-    canvas = np.zeros((VIEW, VIEW), np.uint8)
-    for _ in range(random.integers(1, 6)):
-        root = np.array([random.normal(limbus.x, limbus.radius / 2), limbus.y - limbus.radius * 1.1])
-        tip = root + limbus.radius * np.array([random.normal(0, 0.25), random.uniform(0.4, 1)])
-        cv2.fillConvexPoly(canvas, np.array([root - (3, 0), root + (3, 0), tip], np.int32), 255, cv2.LINE_AA)
-    return canvas / np.float32(255)
+        rim = tuple(centre), tuple(radius * random.uniform((4.5, 2.8), (7, 4.5))), random.normal(-turn, 8)
+        cv2.ellipse(image, rim, int(random.integers(256)), max(1, round(radius * random.uniform(0.08, 0.3))))
+    pixels = degraded(random, relit(random, image), blur=1.3, noise=4)
+    if close and random.random() < 0.6:
+        # A crop is black beyond the frame, however pale the sensor.
+        pixels *= warp(np.ones_like(eye.image), matrix, (VIEW, VIEW), cv2.BORDER_CONSTANT)
+    bins = np.abs((turn / 360 * TURN_BINS - np.arange(TURN_BINS) + TURN_BINS / 2) % TURN_BINS - TURN_BINS / 2)
+    return Example(
+        pixels,
+        np.stack([scene.pupil, scene.disc, scene.usable]),
+        (1 - bins).clip(0),
+        np.array([flaws[name] for name in FLAWS]),
+        close,
+    )
 
 
 def _without_eye(random: Random, image: Image) -> Example:
@@ -137,4 +130,5 @@ def _without_eye(random: Random, image: Image) -> Example:
         centre = random.uniform(0.2, 0.8, 2) * image.shape[1::-1]
         scale = random.uniform(100, 260) / len(image)
         view = warp(image, similarity(centre, (VIEW / 2, VIEW / 2), scale, random.normal(0, 15)), (VIEW, VIEW))
-    return degraded(random, relit(random, view), blur=1.3, noise=5), np.zeros((3, VIEW, VIEW), np.float32)
+    pixels = degraded(random, relit(random, view), blur=1.3, noise=5)
+    return Example(pixels, np.zeros((3, VIEW, VIEW), np.float32), np.zeros(TURN_BINS), np.zeros(len(FLAWS)), 0)

@@ -46,6 +46,13 @@ class Workspace:
             return dict(arrays)
 
 
+def low_precision() -> torch.autocast:
+    """bfloat16 for a forward pass, where the hardware has it. It nearly doubles the rate of training."""
+    kind = networks.device().type
+    native = torch.cuda.is_bf16_supported(False) if kind == "cuda" else torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.autocast(kind, torch.bfloat16, enabled=bool(native))
+
+
 def fit(
     model: nn.Module,
     loss: Callable[[Random, float], Tensor],
