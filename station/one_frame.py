@@ -27,6 +27,8 @@ _CLOSE_UP = np.array([2.8, 2.1])
 _FACE_CORNERS = np.array([[52, 62], [108, 62], [52, 122], [108, 122]])
 # Less of the crop than this is usable iris only if the eye is shut.
 _LEAST_OPEN = 0.03
+# In degrees. Which eye is which is known only in an upright frame.
+_MOST_TURN = 60
 
 
 def split(encoder: Encoder, frame: Image) -> dict[Trait, Image]:
@@ -36,7 +38,8 @@ def split(encoder: Encoder, frame: Image) -> dict[Trait, Image]:
     """
     view, scale = fitted(frame, min(_FACE_VIEW, max(frame.shape[:2])), 1)
     faces = encoder.faces.detect(colour(view))
-    face = faces[0] / scale if len(faces) else None
+    # Two eyes and a forehead can pass for a face on its head, which would exchange the sides.
+    face = next((face / scale for face in faces if _is_upright(face)), None)
     pixels = grey(frame)
     irises = _irises(encoder.eyes.segmenter, pixels, face)
     large = {side: iris for side, iris in irises.items() if 2 * iris.radius >= MIN_DIAMETER}
@@ -46,6 +49,11 @@ def split(encoder: Encoder, frame: Image) -> dict[Trait, Image]:
     if face is not None and is_in_frame(face, _FACE_CORNERS, frame).all() and _wears(face, large):
         return {Trait.FACE: view, **images}
     return images
+
+
+def _is_upright(face: Array) -> bool:
+    across, down = face[1] - face[0]
+    return bool(across > abs(down))
 
 
 def _irises(segmenter: Segmenter, frame: Image, face: Array | None) -> dict[Trait, Circle]:
@@ -88,7 +96,7 @@ def _iris_near(segmenter: Segmenter, frame: Image, guess: Circle, reach: Array) 
 def _confirmed(segmenter: Segmenter, frame: Image, rough: Circle) -> Circle | None:
     crop, to_crop = crop_around(frame, rough)
     outline = segmenter.outline(crop)
-    if outline is None or outline.usable.mean() < _LEAST_OPEN:
+    if outline is None or outline.usable.mean() < _LEAST_OPEN or abs(outline.turn) > _MOST_TURN:
         return None
     return outline.limbus.moved(cv2.invertAffineTransform(to_crop))
 

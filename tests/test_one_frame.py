@@ -60,3 +60,8 @@ def test_a_frame_without_eyes_is_refused(encoder, shape):
 def test_a_close_up_of_one_eye_is_refused_since_its_side_is_unknown(encoder):
     with pytest.raises(CaptureError, match="No open eye"):
         split(encoder, CAST[0].photograph(Trait.LEFT, 1))
+
+
+def test_a_frame_on_its_head_is_refused_since_its_sides_would_be_exchanged(encoder, frame):
+    with pytest.raises(CaptureError, match="upright"):
+        split(encoder, np.ascontiguousarray(frame[::-1, ::-1]))
