@@ -148,9 +148,9 @@ with tempfile.TemporaryDirectory() as scratch:
 
     writer = cv2.VideoWriter(str(folder / "720p.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (1280, 720))
     for shift in range(60):
-        writer.write(np.roll(photograph(CAST[2], Trait.FACE), shift, axis=1)[..., ::-1].copy())
+        writer.write(np.roll(photograph(CAST[3], Trait.FACE), shift, axis=1)[..., ::-1].copy())
     writer.release()
-    for one in CAST[:3]:
+    for one in CAST[:4]:
         for trait in Trait:
             photograph(one, trait)
     arrivals, last_used, beats, Feed._offer = {}, [0.0], [], stamped
@@ -181,7 +181,7 @@ with tempfile.TemporaryDirectory() as scratch:
             pages.open(page)
             settle()
     with stalls("previewing and enrolling"):
-        page, scene["person"] = pages.enroll, CAST[2]
+        page, scene["person"] = pages.enroll, CAST[3]
         page.capture.automatic.setChecked(False)
         page.person.setText("new")
         page.consent.click()

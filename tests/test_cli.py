@@ -267,7 +267,7 @@ def test_the_demo_runs_without_a_display(tmp_path):
 def test_the_commands_that_export_suggests_work(station, tmp_path):
     status, output, _ = station("demo", "--export", tmp_path / "out")
     commands = [line.split()[1:] for line in output.splitlines()[1:]]
-    assert (status, [station(*command)[0] for command in commands]) == (0, [0, 0, 0])
+    assert (status, [station(*command)[0] for command in commands]) == (0, [0, 0, 0, 0])
     assert station("demo", "--export", tmp_path / "out")[0] == 2
 
 

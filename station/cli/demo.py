@@ -54,6 +54,8 @@ def _export(folder: Path) -> None:
     ]
     echo(f"Wrote the images of {len(CAST)} drawn people, and {manifest}. Try:")
     for command in (
+        # The opencv pack knows only real faces, and takes most drawn ones for duplicates of one another.
+        ["init", "--pack", "builtin"],
         ["import", str(manifest), "--consent"],
         ["verify", CAST[0].id, *visit],
         ["evaluate", str(manifest)],
