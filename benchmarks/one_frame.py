@@ -49,7 +49,7 @@ for encoder in encoders.values():
 def with_limbus(path):
     image = read_image(path)
     eye = locate(segmenter, image)
-    return image, eye.outline.limbus.moved(eye.to_frame)
+    return image, eye.limbus
 
 
 def shows(encoder, frame, side, close_up, iris):

@@ -56,9 +56,15 @@ def _surest(faces: list[Found]) -> float:
 def _searches(detector: FaceDetector, frame: Image) -> Iterator[list[Array]]:
     """The proposals at each quarter turn of each round of sizes, in the frame's pixels."""
     for sizes in _rounds(detector, frame):
-        views = [fitted(frame, size, detector.multiple) for size in sizes]
+        views = [_view(frame, size, detector.multiple) for size in sizes]
         for quarters in range(4):
             yield [face / scale for view, scale in views for face in _proposed(detector, view, quarters)]
+
+
+def _view(frame: Image, size: int, multiple: int) -> tuple[Image, float]:
+    """The frame at a size, brightened if it is dim; also the scale."""
+    view, scale = fitted(frame, size, multiple)
+    return brightened(view, float(np.percentile(view[::4, ::4], 98)), 160), scale
 
 
 def _rounds(detector: FaceDetector, frame: Image) -> Iterator[tuple[int, ...]]:
@@ -74,7 +80,7 @@ def _rounds(detector: FaceDetector, frame: Image) -> Iterator[tuple[int, ...]]:
 
 def _proposed(detector: FaceDetector, view: Image, quarters: int) -> Iterator[Array]:
     """The proposals in a view that is turned anticlockwise by some quarters, in the view's own pixels."""
-    turned = np.ascontiguousarray(np.rot90(brightened(view, float(np.percentile(view[::4, ::4], 98)), 160), quarters))
+    turned = np.ascontiguousarray(np.rot90(view, quarters))
     centre, turned_centre = (complex(image.shape[1] - 1, image.shape[0] - 1) / 2 for image in (view, turned))
     for face in detector.propose(turned):
         points = (face @ (1, 1j) - turned_centre) * 1j**quarters + centre

@@ -72,9 +72,8 @@ def _overlap(cosines: Tensor, labels: Tensor) -> Tensor:
 
     The hardest pairs rule the contrastive loss. Alone, it gives up the fine texture that they lack.
     """
-    same = labels[:, None] == labels
-    genuine = cosines[0][same & ~torch.eye(len(labels), dtype=torch.bool, device=same.device)]
-    return cosines[:, ~same].square().mean().log() / 2 - genuine.mean().clamp(min=0.01).log()
+    genuine, impostor = _pairs(cosines, labels)
+    return impostor.square().mean().log() / 2 - genuine.mean().clamp(min=0.01).log()
 
 
 def _misjudgement(maps: Tensor) -> Tensor:
@@ -87,9 +86,14 @@ def _misjudgement(maps: Tensor) -> Tensor:
 
 def contrastive(cosines: Tensor, labels: Tensor) -> Tensor:
     """How far genuine pairs fall short of beating all impostors by a margin. `cosines` is turns×N×N, upright first."""
+    return _shortfall(*_pairs(cosines, labels))
+
+
+def _pairs(cosines: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """The genuine cosines upright, and the impostors' at every turn."""
     same = labels[:, None] == labels
     genuine = cosines[0][same & ~torch.eye(len(labels), dtype=torch.bool, device=same.device)]
-    return _shortfall(genuine, cosines[:, ~same].flatten())
+    return genuine, cosines[:, ~same].flatten()
 
 
 def _shortfall(genuine: Tensor, impostor: Tensor) -> Tensor:
