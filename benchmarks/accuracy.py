@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait, subset_of, subsets
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.evaluation.rates import Curve, people_of, split_pairs
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher, parts_of
-from station.model_files import PACKS, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import PACKS, ModelFiles
 from station.training.lists import members
-from station.traits import Trait, subset_of, subsets
 
 FUSED = ("test-desk", "test-wild", "test-hard", "test-paper")
 EYES = ("test-iris-interval", "test-iris-iitd", "test-iris-lamp", "test-iris-v2")

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
+from station.domain.traits import Trait, key
 from station.evaluation import matchers
 from station.evaluation.matchers import CLASSIC_MATCHERS
 from station.evaluation.report import evaluate
-from station.model_files import ModelFiles
-from station.traits import Trait, key
+from station.runtime.model_files import ModelFiles
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifests", type=Path, nargs="+")

@@ -5,11 +5,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from station.arrays import slices
-from station.gallery.records import SKETCH
+from station.domain.people import SKETCH
+from station.domain.traits import Trait, subsets
 from station.mdhnd.sketches import sketch
 from station.runtime.own import GRAPHS
-from station.traits import Trait, subsets
+from station.support.arrays import slices
 
 PASSPHRASE = "for the benchmark"
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
-from station.face.align import face_size
-from station.face.reader import FaceReader
-from station.geometry import colour
-from station.model_files import ModelFiles
+from station.pipeline.face.align import face_size
+from station.pipeline.face.reader import FaceReader
+from station.pipeline.geometry import colour
+from station.runtime.model_files import ModelFiles
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="folder with the test lists")

@@ -14,15 +14,15 @@ from flaws import ORDINARY_EYES, ORDINARY_FACES, POOR_EYES, POOR_FACES, lens
 
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
-from station.engine import Engines
+from station.desk.engine import Engines
+from station.domain.traits import FACE_ALONE, Trait, eyes_of
 from station.errors import CaptureError
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.evaluation.rates import Curve, people_of
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
-from station.model_files import PACKS
-from station.search import pair_distances
+from station.mdhnd.search import pair_distances
+from station.runtime.model_files import PACKS
 from station.training.lists import members
-from station.traits import FACE_ALONE, Trait, eyes_of
 
 THRESHOLD = threshold_for(DEFAULT_FMR)
 

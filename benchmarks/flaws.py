@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from station.face.align import alignment, face_size
-from station.geometry import colour, grey, moved, similarity, warp
+from station.pipeline.face.align import alignment, face_size
+from station.pipeline.geometry import colour, grey, moved, similarity, warp
 
 
 def as_bytes(pixels, noise=0):

@@ -3,16 +3,16 @@
 import argparse
 from pathlib import Path
 
-from station import assets
 from station.capture.manifest import read_manifest
-from station.classic.gabor import FUSERS, PAPER_GRIDS, gabor_distances, gabor_points
-from station.classic.reading import Reading
 from station.evaluation.identification import Searches
 from station.evaluation.matchers import Setup
 from station.evaluation.rates import people_of
-from station.model_files import ModelFiles
+from station.papers.classic.gabor import FUSERS, PAPER_GRIDS, gabor_distances, gabor_points
+from station.papers.classic.reading import NormalisedRows
+from station.runtime.model_files import ModelFiles
+from station.support import assets
 from station.training.classic import PACK, gabor_training, training_images
-from station.training.loop import Workspace
+from station.training.loop import RecipeFolders
 
 LENGTHS, COMPONENTS = (63, 127, 255, 511), 600
 
@@ -21,10 +21,10 @@ parser.add_argument("data", type=Path, help="folder with the train lists and tes
 parser.add_argument("work", type=Path, help="folder for caches")
 arguments = parser.parse_args()
 
-training = training_images(Workspace(arguments.data, arguments.work, assets.MODELS))
+training = training_images(RecipeFolders(arguments.data, arguments.work, assets.MODELS))
 components, virtual = gabor_training(training, PAPER_GRIDS, COMPONENTS)
 rows = read_manifest(arguments.data / "test-paper.csv")
-reading = Reading.of(Setup(ModelFiles(), PACK), rows, tuple(components))
+reading = NormalisedRows.of(Setup(ModelFiles(), PACK), rows, tuple(components))
 points = gabor_points(reading.images, components, PAPER_GRIDS)
 print(f"fitted on {len(set(virtual[2]))} virtual people; {len(reading.failures)} test images failed to encode")
 for name, fuser in FUSERS.items():

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from station import networks
 from station.mdhnd.codes import CODES
 from station.mdhnd.decoder import CyclicDecoder
 from station.mdhnd.soft_decoding import hard
-from station.mdhnd.variants import decoder_part
+from station.papers.mdhnd.variants import decoder_part
+from station.runtime import networks
 from station.training.gaussian import channel_likelihoods
 
 DAMPINGS = (0.1, 0.2, 0.3, 0.5, 0.7)

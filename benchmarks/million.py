@@ -18,14 +18,14 @@ from crowd import PASSPHRASE, fill
 
 from station.capture.manifest import Row, read_manifest
 from station.desk import Desk
+from station.domain.policy import Policy
+from station.domain.traits import Trait, eyes_of, key
 from station.errors import StationError
 from station.evaluation.pairs import encode_rows
 from station.gallery.crypto import unsealed
+from station.mdhnd.search import Threshold, nearest
 from station.mdhnd.templates import from_bytes
-from station.policy import Policy
-from station.search import Bar, nearest
 from station.training.lists import read_list
-from station.traits import Trait, eyes_of, key
 
 LISTS = ("test-desk", "test-wild", "test-hard")
 SUBSETS = (tuple(Trait), (Trait.FACE, Trait.LEFT), eyes_of(Trait), (Trait.LEFT,))
@@ -84,7 +84,7 @@ def search(desk, item, subset):
     matcher, person = desk.engine.matcher, item.row.person
     probe = {trait: matcher.scorer.hash(trait, item.embeddings[trait]) for trait in subset}
     shortlist, ranking = timed(desk.index().shortlist, probe, Policy.ANY)
-    finding, deciding = timed(nearest, matcher, shortlist, probe, Bar(people=arguments.people))
+    finding, deciding = timed(nearest, matcher, shortlist, probe, Threshold(people=arguments.people))
     return Search(person, probe, person in shortlist, finding.verdict.person, ranking + deciding)
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait, key
 from station.evaluation.pairs import encode_rows
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
-from station.model_files import PACKS, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import PACKS, ModelFiles
 from station.training.lists import members
-from station.traits import Trait, key
 
 KINDS = ("own face, stranger's eyes", "own eyes, stranger's face", "genuine")
 

@@ -13,19 +13,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from station import assets
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.geometry import grey
-from station.iris.locate import locate
-from station.iris.segmenter import Segmenter
-from station.model_files import PACKS, ModelFiles
-from station.one_frame import split
+from station.pipeline.encoder import Encoder
+from station.pipeline.geometry import grey
+from station.pipeline.iris.locate import locate
+from station.pipeline.iris.segmenter import Segmenter
+from station.pipeline.one_frame import split
+from station.runtime.model_files import PACKS, ModelFiles
+from station.support import assets
 from station.synthetic.canvas import photographed
 from station.synthetic.frames import Pose, compose
-from station.traits import Trait
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("faces", type=Path, help="folder of frontal portraits")

@@ -27,12 +27,12 @@ from crowd import PASSPHRASE
 
 from station.capture.manifest import read_manifest
 from station.desk import Desk
+from station.desk.live import boundaries
+from station.domain.traits import Trait, eyes_of
 from station.errors import StationError
-from station.face.align import aligned, core
-from station.geometry import moved
-from station.live import boundaries
-from station.model_files import SFACE, YUNET
-from station.traits import Trait, eyes_of
+from station.pipeline.face.align import aligned, core
+from station.pipeline.geometry import moved
+from station.runtime.model_files import SFACE, YUNET
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifest", type=Path, help="with the face and both eyes")

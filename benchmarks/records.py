@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from station import sameness
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.desk import sameness
+from station.domain.traits import FACE_ALONE, Trait
 from station.errors import OddSamplesError
 from station.evaluation.pairs import encode_rows
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
-from station.model_files import PACKS, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import PACKS, ModelFiles
 from station.training.lists import members
-from station.traits import FACE_ALONE, Trait
 
 EVERY = tuple(Trait)
 # The searches that an enrolment of three samples of every trait makes for duplicates.

@@ -12,9 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from station import networks
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait, key, subset_of
 from station.evaluation.pairs import encode_rows
 from station.mdhnd.codes import DESK_CODE
 from station.mdhnd.decoder import AdaptiveDecoder
@@ -22,9 +21,10 @@ from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import DECODER_REACH
 from station.mdhnd.soft_decoding import hard, ordered_statistics
 from station.mdhnd.templates import bits
-from station.model_files import PACKS, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime import networks
+from station.runtime.model_files import PACKS, ModelFiles
 from station.training.lists import members
-from station.traits import Trait, key, subset_of
 
 NEAREST = 200
 

@@ -10,12 +10,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.evaluation.rates import people_of, split_pairs
 from station.mdhnd.matcher import Matcher
-from station.model_files import ModelFiles
-from station.traits import Trait
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import ModelFiles
 
 LISTS = {f"test-iris-{sensor}": Trait.LEFT for sensor in ("lamp", "v2", "iitd", "interval")} | {
     "test-paper": Trait.FACE

@@ -7,12 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from station import assets
 from station.capture.images import read_image
 from station.errors import CaptureError
-from station.geometry import warp
-from station.iris.locate import locate
-from station.iris.segmenter import Segmenter
+from station.pipeline.geometry import warp
+from station.pipeline.iris.locate import locate
+from station.pipeline.iris.segmenter import Segmenter
+from station.support import assets
 from station.training.iris_labels import read_mask
 from station.training.lists import read_list
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from crowd import PASSPHRASE, fill
 
 from station.capture.manifest import read_manifest
-from station.demo import enroll_drawn
 from station.desk import Desk
-from station.model_files import PACKS
+from station.domain.traits import Trait
+from station.gui.demo.script import enroll_drawn
+from station.runtime.model_files import PACKS
 from station.synthetic.people import CAST, export
-from station.traits import Trait
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pack", choices=PACKS, required=True)

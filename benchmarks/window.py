@@ -19,14 +19,14 @@ from PySide6.QtWidgets import QApplication
 
 from station.capture.cameras import VIDEO, CameraChoice, Pace, open_camera
 from station.capture.feed import Feed
-from station.demo import enroll_drawn
 from station.desk import Desk
+from station.domain.traits import Trait
 from station.gui import launch
+from station.gui.demo.script import enroll_drawn
 from station.gui.pages.enroll import REVIEW
 from station.gui.preferences import Preferences
 from station.gui.window import Window
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pack", default="builtin")

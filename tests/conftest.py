@@ -12,11 +12,11 @@ os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 import pytest
 from helpers import PASSPHRASE, copied
 
-from station import clock
 from station.cli import main
-from station.demo import enroll_drawn
 from station.desk import Desk
-from station.stored import embed_stored
+from station.desk.stored import embed_stored
+from station.gui.demo.script import enroll_drawn
+from station.support import clock
 from station.synthetic.people import CAST, export
 
 
@@ -26,7 +26,7 @@ def _own_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         home = tmp_path_factory.mktemp("home")
         patch.setattr("station.gallery.store.default_gallery", lambda: home / "gallery.db")
-        patch.setattr("station.model_files.installed_folder", lambda: home / "models")
+        patch.setattr("station.runtime.model_files.installed_folder", lambda: home / "models")
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
         patch.setenv("HF_HUB_CACHE", str(home / "hub"))
         for variable in ("GALLERY", "MODELS", "ACCOUNT", "NEW_PASSPHRASE", "RECOVERY_KEY", "BACKUP_PASSPHRASE"):
@@ -123,7 +123,7 @@ def spoil(desk, matcher, monkeypatch):
             return embed_stored(encoder, [one for one in samples if one not in spoilt])
 
         for caller in ("index", "enrolment", "study", "stored"):
-            monkeypatch.setattr(f"station.{caller}.embed_stored", embed_usable)
+            monkeypatch.setattr(f"station.desk.{caller}.embed_stored", embed_usable)
         monkeypatch.setattr(matcher, "digest", f"after {matcher.digest}")
 
     return spoil

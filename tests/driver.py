@@ -7,11 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
 from station.capture.cameras import DEVICE, CameraChoice
+from station.domain.traits import Trait
 from station.gui.pages.enroll import REVIEW
 from station.gui.preferences import Preferences
 from station.gui.window import Window
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 PATIENCE = 90_000
 
@@ -70,7 +70,7 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
 
     def settle(self):
-        self.until(lambda: not any(worker.busy for worker in (self.shell.front, self.shell.back, self.shell.door)))
+        self.until(lambda: not any(worker.busy for worker in (self.shell.front, self.shell.back, self.shell.sign_in)))
 
     def enter(self, session):
         self.window.enter(session)

@@ -3,11 +3,11 @@ import shutil
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from hypothesis import HealthCheck, settings
 
+from station.domain.people import StoredSample
+from station.domain.traits import Trait
 from station.gallery.crypto import derived
 from station.gallery.database import PAGE_BYTES
 from station.gallery.keyring import key_file
-from station.gallery.records import StoredSample
-from station.traits import Trait
 
 PASSPHRASE = "drawn people only"
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))

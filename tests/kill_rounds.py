@@ -19,10 +19,10 @@ import cv2
 from helpers import PASSPHRASE
 
 from station.desk import Desk
+from station.domain.people import SKETCH
+from station.domain.traits import Trait, subsets
 from station.gallery import backup, keyring, store
-from station.gallery.records import SKETCH
 from station.synthetic.people import CAST
-from station.traits import Trait, subsets
 
 KINDS = ("enroll", "erase", "re-encode", "restore", "passphrase", "account", "back up")
 cv2.setNumThreads(0)

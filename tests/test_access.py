@@ -7,16 +7,16 @@ from functools import partial
 import pytest
 from helpers import PASSPHRASE, shots
 
-from station import clock
-from station.administration import Administration
 from station.desk import Desk
+from station.desk.administration import Administration
+from station.domain.traits import Trait
 from station.errors import AccessError, CaptureError, ConsentError, DamageError, InputError, WaitError
 from station.gallery import backup, keyring, store
 from station.gallery.attempts import STATION
 from station.gallery.audit import _mac
 from station.gallery.keyring import key_file
+from station.support import clock
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW = CAST[:3]
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 import pytest
 from helpers import PASSPHRASE, add_token, options
 
-from station.bulk import import_people
 from station.desk import Desk
+from station.desk.importing import import_people
+from station.domain.traits import Trait
 from station.errors import InputError, StationError
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE = CAST[0]
 ODD = [None, 7, -1, 2**70, 1.5, True, b"x", "\0", "\ud800", ["x"], {"x": 1}, object()]

@@ -4,13 +4,13 @@ from datetime import timedelta
 import pytest
 from helpers import PASSPHRASE, add_token, flip
 
-from station import clock
 from station.desk import Desk
 from station.errors import AccessError, DamageError, GalleryError
 from station.gallery import store
 from station.gallery.backup import restore
 from station.gallery.database import Database
 from station.gallery.keyring import key_file
+from station.support import clock
 from station.synthetic.people import CAST
 
 ONE, TWO = CAST[:2]

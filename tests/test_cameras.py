@@ -11,13 +11,13 @@ import PIL.Image
 import pytest
 from PySide6.QtCore import Qt
 
-from station import live
 from station.capture import devices, feed
 from station.capture.cameras import DEVICE, FolderCamera, VideoCamera, open_camera
+from station.desk import live
+from station.domain.traits import Trait
 from station.errors import CaptureError
 from station.gui.preferences import Preferences
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW = CAST[:3]
 FACE, EYE = (ONE.photograph(trait, 9) for trait in (Trait.FACE, Trait.LEFT))
@@ -79,7 +79,7 @@ def ports(monkeypatch):
             bus.held -= self.open
 
     def listed():
-        return [] if bus.state == "unplugged" else [devices.Device("usb-serial-7", "Desk camera", bus.index)]
+        return [] if bus.state == "unplugged" else [devices.VideoDevice("usb-serial-7", "Desk camera", bus.index)]
 
     bus.install = lambda: monkeypatch.setattr(devices, "list_devices", listed)
     monkeypatch.setattr(cv2, "VideoCapture", Capture)
@@ -138,7 +138,7 @@ def test_linux_cameras_are_known_by_their_links_and_not_their_numbers(monkeypatc
     found = [SimpleNamespace(path=str(tmp_path / "video4"), name="Desk camera", index=4)]
     monkeypatch.setattr(devices, "_LINKS", [links])
     monkeypatch.setattr("cv2_enumerate_cameras.enumerate_cameras", lambda _: found)
-    assert devices.list_devices() == [devices.Device("usb-serial-7", "Desk camera", 4)]
+    assert devices.list_devices() == [devices.VideoDevice("usb-serial-7", "Desk camera", 4)]
 
 
 def test_an_emitter_that_lights_every_other_frame_and_a_face_on_black(driver, desk):

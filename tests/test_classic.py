@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from station.capture.manifest import read_manifest
-from station.classic.curves import validation_curves
-from station.classic.fit_file import NAME
-from station.classic.opinion import COMBINED, SecondOpinion
+from station.domain.traits import Trait, key, subsets
 from station.errors import CaptureError, ModelError
 from station.evaluation import matchers
 from station.evaluation.matchers import CLASSIC_MATCHERS, Setup, load_matcher
 from station.evaluation.rates import Curve, split_pairs
-from station.model_files import ModelFiles
+from station.papers.classic.curves import validation_curves
+from station.papers.classic.fit_file import NAME
+from station.papers.classic.opinion import COMBINED, SecondOpinion
+from station.runtime.model_files import ModelFiles
 from station.synthetic.people import CAST
-from station.traits import Trait, key, subsets
 
 HEADER = "person,face,left,right"
 
@@ -81,7 +81,7 @@ def test_the_curves_are_whole_and_load_without_heavy_libraries():
     for curve in curves.values():
         assert (curve.fmr[0], curve.fmr[-1], curve.fnmr[0], curve.fnmr[-1]) == (0, 1, 1, 0)
     script = (
-        "import sys, station.evaluation.matchers, station.classic.curves as c;"
+        "import sys, station.evaluation.matchers, station.papers.classic.curves as c;"
         "c.validation_curves(c.ModelFiles()); print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
@@ -107,7 +107,7 @@ def manifest_of(folder, drawn, people, shots=3, traits=tuple(Trait)):
 
 
 def test_one_command_writes_the_papers_tables_and_figures(station, drawn, tmp_path, monkeypatch):
-    monkeypatch.setattr("station.classic.protocol.REPEATS", 2)
+    monkeypatch.setattr("station.papers.classic.protocol.REPEATS", 2)
     out = tmp_path / "out"
     manifest = manifest_of(tmp_path, drawn, "1234", shots=4)
     status, output, _ = station("classic-tables", manifest, "--out", out, "--segmenter", "hough", "--deep", "mdhnd")

@@ -5,20 +5,20 @@ import numpy as np
 import pytest
 from scipy.optimize import rosen
 
-from station.classic.backtracking import Bits, Box, backtracking_search
-from station.classic.claims import Claims
-from station.classic.features import Features, face_image, manhattan, strip_image
-from station.classic.filters import ORIENTATIONS, gabor_bank, log_gabor, log_gabor_bank, responses
-from station.classic.fusion import Fusion, Method
-from station.classic.gabor import FUSERS, PAPER_GRIDS, gabor_distances, gabor_features
-from station.classic.levels import DecisionLevel, FeatureLevel, ScoreLevel, normalised, total_error
-from station.classic.or_rule import fuse, nested
-from station.classic.protocol import Halves
-from station.classic.swarm import swarm_search
+from station.domain.traits import Trait
 from station.errors import InputError
 from station.evaluation.rates import Curve
+from station.papers.classic.backtracking import BitSpace, Box, backtracking_search
+from station.papers.classic.claims import Claims
+from station.papers.classic.features import Features, face_image, manhattan, strip_image
+from station.papers.classic.filters import ORIENTATIONS, gabor_bank, log_gabor, log_gabor_bank, responses
+from station.papers.classic.fusion import FusionRules, Method
+from station.papers.classic.gabor import FUSERS, PAPER_GRIDS, gabor_distances, gabor_features
+from station.papers.classic.levels import DecisionLevel, FeatureLevel, ScoreLevel, normalised, total_error
+from station.papers.classic.or_rule import fuse, nested
+from station.papers.classic.protocol import Halves
+from station.papers.classic.swarm import swarm_search
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 THREE = tuple(Trait)
 
@@ -104,7 +104,9 @@ def test_backtracking_search_finds_the_known_optimum(cost, box, optimum):
 @pytest.mark.parametrize("search", [partial(backtracking_search, patience=np.inf), swarm_search])
 def test_binary_searches_find_a_hidden_word(search):
     word = np.random.default_rng(1).random(24) < 0.5
-    best = search(lambda bits: (bits != word).sum(axis=1), Bits(24), np.random.default_rng(0), size=60, iterations=200)
+    best = search(
+        lambda bits: (bits != word).sum(axis=1), BitSpace(24), np.random.default_rng(0), size=60, iterations=200
+    )
     assert (best == word).all()
 
 
@@ -181,7 +183,7 @@ def test_selection_prefers_the_directions_that_tell_people_apart():
 
 
 def test_any_matchers_scores_fuse_better_than_each_and_a_missing_trait_is_left_out():
-    fusion = Fusion.fit(*scored_claims(0, (3, 3, 3)))
+    fusion = FusionRules.fit(*scored_claims(0, (3, 3, 3)))
     claims, genuine = scored_claims(1, (3, 3, 3))
     for method in (Method.SCORE, Method.DECISION):
         assert error_of(fusion(method, claims), genuine) < 0.7 * min(error_of(one, genuine) for one in claims.scores.T)
@@ -195,7 +197,7 @@ def test_fitting_is_refused_if_a_trait_was_never_compared():
     claims, genuine = scored_claims(0, (3, 3, 3))
     claims.scores[:, 0] = np.nan
     with pytest.raises(InputError, match="compared on the face"):
-        Fusion.fit(claims, genuine)
+        FusionRules.fit(claims, genuine)
 
 
 @pytest.mark.parametrize(("samples", "references"), [(5, 3), (10, 5)])

@@ -11,9 +11,9 @@ import pytest
 from helpers import PASSPHRASE, flip
 
 from station import cli
+from station.domain.traits import Trait
 from station.synthetic.frames import composite
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import pytest
 from helpers import decrypted, shots
 
 from station.desk import Desk
+from station.desk.visit import LIVE_TRIES
+from station.domain.people import MAX_SAMPLES
+from station.domain.traits import Trait, key, subsets
 from station.errors import CaptureError, EnrolmentError, InputError, StationError
-from station.gallery.records import MAX_SAMPLES
 from station.mdhnd.calibration import threshold_for
 from station.synthetic.people import CAST
-from station.traits import Trait, key, subsets
-from station.visit import LIVE_TRIES
 
 ONE, TWO, NEW, OTHER = CAST[:4]
 BLANK = np.zeros((480, 640), np.uint8)
@@ -233,7 +233,7 @@ def test_an_exception_is_kept_until_the_trait_is_enrolled(desk):
 
 def test_an_eye_that_a_new_segmenter_cannot_outline_keeps_its_stored_outline(desk, matcher, monkeypatch):
     probe = {trait: desk.capture(trait, image) for trait, image in ONE.visit(9).items()}
-    monkeypatch.setattr("station.iris.segmenter.Segmenter.outline", lambda *_: None)
+    monkeypatch.setattr("station.pipeline.iris.segmenter.Segmenter.outline", lambda *_: None)
     monkeypatch.setattr(matcher, "digest", "a later model")
     assert desk.verify(ONE.id, **probe).matched
 

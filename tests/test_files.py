@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 
 from station.capture.images import as_image, read_image
 from station.capture.manifest import read_manifest
+from station.domain.traits import Trait
 from station.errors import InputError
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 FACE, EYE = (CAST[0].photograph(trait, 1) for trait in (Trait.FACE, Trait.LEFT))
 TURN = PIL.Image.Transpose

@@ -9,18 +9,18 @@ import pytest
 from flaws import ORDINARY_EYES, ORDINARY_FACES, POOR_EYES, POOR_FACES, lens, turned
 
 from station.capture.images import read_image, to_png
-from station.engine import Engines
+from station.desk.engine import Engines
+from station.desk.stored import embed_stored, to_stored
+from station.domain.traits import Trait
 from station.errors import CaptureError, DuplicateError, EnrolmentError
-from station.face.align import CROP, TEMPLATE, aligned
-from station.geometry import moved, similarity, stretching, warp
-from station.iris.artefacts import deinterlaced, without_regular_patterns
-from station.iris.boundaries import fit_circle, fit_stretch
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
-from station.model_files import PACKS
-from station.search import pair_distances
-from station.stored import embed_stored, to_stored
+from station.mdhnd.search import pair_distances
+from station.pipeline.face.align import CROP, TEMPLATE, aligned
+from station.pipeline.geometry import moved, similarity, stretching, warp
+from station.pipeline.iris.artefacts import deinterlaced, without_regular_patterns
+from station.pipeline.iris.boundaries import fit_circle, fit_stretch
+from station.runtime.model_files import PACKS
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 THRESHOLD = threshold_for(DEFAULT_FMR)
 OWNER, STRANGER = CAST[0], CAST[2]

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 import pytest
 from helpers import PASSPHRASE, copied, shots
 
-from station import clock
 from station.desk import Desk
+from station.domain.traits import Trait
 from station.errors import WaitError
 from station.gallery.backup import restore
 from station.gallery.schema import FORMAT_VERSION
+from station.support import clock
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW = CAST[:3]
 

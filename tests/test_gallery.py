@@ -18,14 +18,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from station.desk import Desk
+from station.domain.people import clean_id
+from station.domain.traits import Trait
 from station.errors import AccessError, DamageError, GalleryError, InputError
 from station.gallery import keyring
 from station.gallery.attempts import AttemptFilter
 from station.gallery.keyring import key_file
-from station.gallery.records import clean_id
 from station.gallery.schema import FORMAT_VERSION
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW = CAST[:3]
 AWKWARD = ["007", "<b>x</b>", "=1+1", "%", "_", "O'Brien; --", "김하늘", "{id}"]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.iris.hough import HoughSegmenter
-from station.iris.locate import locate
+from station.papers.classic.hough import HoughSegmenter
+from station.pipeline.iris.locate import locate
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 
 @pytest.mark.parametrize("person", CAST[:4], ids=lambda person: person.id)

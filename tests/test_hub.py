@@ -10,9 +10,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
-from station import model_files
 from station.errors import ModelError
-from station.model_files import SFACE, YUNET, ModelFiles
+from station.runtime import model_files
+from station.runtime.model_files import SFACE, YUNET, ModelFiles
 
 CONTENT = bytes(range(256)) * 400
 

@@ -3,8 +3,8 @@ import pytest
 
 from station.evaluation.identification import Searches
 from station.evaluation.intervals import Resamples, coarse_thresholds, interval
-from station.evaluation.paper_matchers import majority, mean
 from station.evaluation.rates import Curve, split_pairs
+from station.papers.mdhnd.matchers import majority, mean
 
 NAN = np.nan
 

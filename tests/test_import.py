@@ -7,10 +7,10 @@ from datetime import timedelta
 import PIL.Image
 import pytest
 
-from station import clock
-from station.bulk import import_people
+from station.desk.importing import import_people
+from station.domain.traits import Trait
+from station.support import clock
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, _, NEW, OTHER = CAST[:4]
 

@@ -10,9 +10,9 @@ from helpers import PASSPHRASE
 
 from station.desk import Desk
 from station.errors import AccessError, GalleryError
-from station.files import private_file
 from station.gallery import store
 from station.gallery.database import Database
+from station.support.files import private_file
 from station.synthetic.people import CAST
 
 WORDS = "some different words"

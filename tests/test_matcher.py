@@ -3,16 +3,16 @@ import shutil
 import numpy as np
 import pytest
 
-from station import assets
+from station.domain.traits import Trait, key, subsets
 from station.errors import ModelError
-from station.iris.strip import Strip
 from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.templates import bits
-from station.model_files import PACKS, ModelFiles
+from station.pipeline.iris.strip import Strip
+from station.runtime.model_files import PACKS, ModelFiles
+from station.support import assets
 from station.synthetic.people import CAST
 from station.training.calibration import fit_tail
-from station.traits import Trait, key, subsets
 
 
 @pytest.fixture(scope="module")

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.one_frame import split
+from station.pipeline.one_frame import split
 from station.synthetic.frames import Pose, composite
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 EYES = {Trait.LEFT, Trait.RIGHT}
 

@@ -6,13 +6,13 @@ import cv2
 import pytest
 from helpers import PASSPHRASE, shots
 
-from station import model_files
 from station.desk import Desk
-from station.encoder import Encoder
+from station.domain.traits import Trait
 from station.errors import ModelError
-from station.model_files import YUNET, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime import model_files
+from station.runtime.model_files import YUNET, ModelFiles
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 
 def test_a_new_gallery_takes_opencv_from_a_folder(opencv_models, tmp_path):

@@ -7,9 +7,9 @@ from contextlib import nullcontext
 import pytest
 from helpers import options, shots
 
-from station import assets
 from station.desk import Desk
 from station.errors import AccessError, ModelError
+from station.support import assets
 from station.synthetic.people import CAST
 
 ONE, TWO, NEW = CAST[:3]

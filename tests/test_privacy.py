@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from station.traits import Trait
+from station.domain.traits import Trait
 
 BY_COMMAND = "import station.cli; station.cli.main()"
 BY_API = """

@@ -10,12 +10,12 @@ import pytest
 from helpers import options, shots
 
 from station.desk import Desk
+from station.domain.traits import Trait
 from station.errors import AccessError, DuplicateError, EnrolmentError, WaitError
 from station.mdhnd.calibration import threshold_for
-from station.search import pair_distances
+from station.mdhnd.search import pair_distances
 from station.synthetic.frames import composite
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW, OTHER = CAST[:4]
 
@@ -75,7 +75,9 @@ def test_faces_that_one_stranger_in_200_could_give_do_not_fit_in_one_record(desk
 
 def test_a_face_only_record_cannot_be_walked_over_to_a_stranger(desk, morphs, monkeypatch):
     by_origin = {one.origin: one.embedding for one in morphs}
-    monkeypatch.setattr("station.enrolment.embed_stored", lambda _, held: {one: by_origin[one.origin] for one in held})
+    monkeypatch.setattr(
+        "station.desk.enrolment.embed_stored", lambda _, held: {one: by_origin[one.origin] for one in held}
+    )
     desk.enroll(NEW.id, consent=True, face=morphs[:1])
     monkeypatch.setattr("station.gallery.attempts.ALLOWED_FAILURES", 50)
     matching = [desk.verify(NEW.id, face=one).matched for one in morphs]

@@ -11,20 +11,20 @@ import onnxruntime
 import pytest
 from helpers import PASSPHRASE
 
-from station import assets, hardware, networks
 from station.desk import Desk
-from station.face.align import core
-from station.face.opencv_pack import LEAST_SCORE, SFace, YuNet
-from station.hardware import Device
-from station.model_files import SFACE, YUNET
-from station.runtime import network
+from station.domain.traits import Trait
+from station.pipeline.face.align import core
+from station.pipeline.face.opencv_pack import LEAST_SCORE, SFace, YuNet
+from station.runtime import hardware, network, networks
 from station.runtime.batching import Batched
+from station.runtime.hardware import Accelerator
 from station.runtime.interpreter import interpreted
+from station.runtime.model_files import SFACE, YUNET
 from station.runtime.network import Network
 from station.runtime.own import GRAPHS, own_network
 from station.runtime.published import _plain, published_network
+from station.support import assets
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 WEIGHTS = {"face-proposer": "face-detector", "face-refiner": "face-detector"} | {
     f"hashing-{trait}": "hashing" for trait in Trait
@@ -99,7 +99,7 @@ def test_a_failing_gpu_leaves_the_work_to_the_cpu_with_one_message(fails, monkey
     def out_of_memory(*_):
         raise RuntimeError("CUDA out of memory\nand advice for programmers")
 
-    gpu = Device("a mock")
+    gpu = Accelerator("a mock")
     monkeypatch.setattr(network, "device", lambda: gpu)
     monkeypatch.setattr(networks, "device", lambda: "cpu")
     graph = onnx.parser.parse_model(
@@ -115,7 +115,7 @@ def test_the_path_through_torch_decides_as_the_other_does(desk, session, monkeyp
     """On the CPU, so it checks all of the way to CUDA but the device."""
     visits = [person.visit(5) for person in CAST[1:3]]
     expected = [desk.identify(**visit) for visit in visits]
-    gpu = Device("a mock")
+    gpu = Accelerator("a mock")
     monkeypatch.setattr(network, "device", lambda: gpu)
     monkeypatch.setattr(networks, "device", lambda: "cpu")
     with Desk(session) as other:
@@ -137,7 +137,7 @@ def test_verifying_and_evaluating_on_the_cpu_need_no_torch(gallery, drawn):
     program = f"""
 import os, sys
 os.environ["PATH"] = ""
-import station.evaluation.pairs, station.evaluation.report, station.study
+import station.evaluation.pairs, station.evaluation.report, station.desk.study
 from station.desk import Desk
 desk = Desk.open({str(gallery)!r}, passphrase={PASSPHRASE!r})
 print(desk.verify("drawn-01", **{files}).matched, "torch" in sys.modules)

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
+from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.face.align import TEMPLATE, alignment
-from station.geometry import moved, similarity, warp
-from station.iris.boundaries import fit_circle, largest_edge
+from station.pipeline.face.align import TEMPLATE, alignment
+from station.pipeline.geometry import moved, similarity, warp
+from station.pipeline.iris.boundaries import fit_circle, largest_edge
 from station.synthetic.eyes import RADIUS, draw_eye
 from station.synthetic.faces import draw_face
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 FACE, EYE = (CAST[0].photograph(trait, 9) for trait in (Trait.FACE, Trait.LEFT))
 NOTHING = {

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from helpers import shots
 
-from station import cores
 from station.desk import Desk
-from station.gallery.records import SKETCH
+from station.domain.people import SKETCH
+from station.domain.policy import Policy
+from station.domain.traits import Trait, key, subsets
 from station.mdhnd import scan, sketches
 from station.mdhnd.sketches import Sketches, sketch
-from station.policy import Policy
+from station.support import cores
 from station.synthetic.people import CAST
-from station.traits import Trait, key, subsets
 
 EVERY = tuple(Trait)
 
@@ -92,7 +92,7 @@ def test_work_side_by_side_keeps_its_order_and_stops_at_the_first_failure(monkey
         return 12 // number
 
     with pytest.raises(ZeroDivisionError):
-        results.extend(cores.side_by_side(inverse, range(4, -1000, -1)))
+        results.extend(cores.parallel_map(inverse, range(4, -1000, -1)))
     assert results == [3, 4, 6, 12]
     assert len(begun) < 15
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("cores")]

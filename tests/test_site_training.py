@@ -6,22 +6,22 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from station import assets
 from station.capture.images import to_png
 from station.capture.manifest import read_manifest
+from station.domain.traits import Trait
 from station.mdhnd.calibration import Calibration
 from station.mdhnd.codes import CODES
 from station.mdhnd.decoder import CyclicDecoder
-from station.mdhnd.paper_network import DeepHash
-from station.mdhnd.variants import VARIANTS, Fusion
-from station.model_files import ModelFiles
-from station.progress import silent
+from station.papers.mdhnd.network import DeepHash
+from station.papers.mdhnd.variants import VARIANTS, Fusion
+from station.runtime.model_files import ModelFiles
+from station.support import assets
+from station.support.progress import silent
 from station.synthetic.people import DrawnPerson
 from station.training import site, step1, step2
 from station.training.cohort import read_cohort
 from station.training.desk_model import is_worse
 from station.training.step3 import joint_loss
-from station.traits import Trait
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def manifest(tmp_path_factory):
 @pytest.fixture(scope="module")
 def variants(manifest):
     """The three steps, end to end, for concatenation on the shortest code."""
-    request = site.Request(manifest, manifest.parent / "variants", ModelFiles(), "builtin", ("mdhnd-fca-63",))
+    request = site.TrainingRequest(manifest, manifest.parent / "variants", ModelFiles(), "builtin", ("mdhnd-fca-63",))
     return request.out, site.train(replace(request, networks=True, effort=0.15))
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from station import networks
+from station.runtime import networks
 from station.training import loop
 from station.training.iris_labels import circles_of
 

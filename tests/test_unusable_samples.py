@@ -7,11 +7,11 @@ import pytest
 from helpers import options, shots
 
 from station.desk import Desk
+from station.desk.study import GalleryStudy
+from station.domain.policy import Policy
+from station.domain.traits import Trait, key, subsets
 from station.errors import AccessError, CaptureError, DuplicateError, EnrolmentError
-from station.policy import Policy
-from station.study import GalleryStudy
 from station.synthetic.people import CAST
-from station.traits import Trait, key, subsets
 
 ONE, TWO, NEW = CAST[:3]
 EYES = ("left", "right")
@@ -73,7 +73,7 @@ def test_a_lost_trait_comes_back_only_if_an_administrator_vouches(desk, operator
 def test_the_commands_show_and_mend_a_record_with_nothing_usable(desk, spoil, station, gallery, drawn, monkeypatch):
     monkeypatch.setenv("STATION_GALLERY", str(gallery))
     spoil(ONE.id, *Trait)
-    monkeypatch.setattr("station.desk._engines", lambda _: desk.engines)
+    monkeypatch.setattr("station.desk.api._engines", lambda _: desk.engines)
     assert "need new samples: 1" in station("models", "use", "builtin")[1]
     assert station("verify", ONE.id, *options(drawn, ONE, shot=4))[0] == 2
     assert [one["id"] for one in json.loads(station("list", "--needing-samples", "--json")[1])] == [ONE.id]

@@ -10,11 +10,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit
 
 from station.desk import Desk
-from station.engine import Engines
+from station.desk.engine import Engines
+from station.domain.traits import Trait
 from station.gui.parts.pictures import Picture
 from station.gui.parts.table import PAGE
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW = CAST[:3]
 

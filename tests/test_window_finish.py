@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLab
 import station
 from station.gui import theme
 from station.gui.preferences import Preferences
-from station.hardware import Device
+from station.runtime.hardware import Accelerator
 
 
 def test_every_control_has_a_name_and_takes_the_keyboard(no_cameras):
@@ -57,7 +57,7 @@ def test_every_text_in_the_window_goes_through_translation(make_driver, session,
         def gettext(self, message):
             return f"«{message}»"
 
-    monkeypatch.setattr("station.language.catalogue", Marked())
+    monkeypatch.setattr("station.support.language.catalogue", Marked())
     driver = make_driver(cameras=()).enter(session)
     for page in driver.pages.pages:
         driver.open(page)
@@ -82,5 +82,5 @@ def test_texts_for_translation_can_be_extracted():
 
 
 def test_the_failure_of_a_gpu_is_shown(no_cameras):
-    no_cameras.window.shell.front.call(lambda: Device("a mock").give_up(RuntimeError("device lost")))
+    no_cameras.window.shell.front.call(lambda: Accelerator("a mock").give_up(RuntimeError("device lost")))
     no_cameras.until(lambda: "CPU takes over: device lost" in no_cameras.window.status.message.text())

@@ -9,13 +9,13 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from station.encoder import Encoder
+from station.desk.visit import LIVE_TRIES
+from station.domain.traits import Trait
 from station.gui.parts.pictures import as_qimage
 from station.mdhnd.calibration import threshold_for
+from station.pipeline.encoder import Encoder
 from station.synthetic.frames import composite
 from station.synthetic.people import CAST
-from station.traits import Trait
-from station.visit import LIVE_TRIES
 
 ONE, TWO, NEW, OTHER = CAST[:4]
 

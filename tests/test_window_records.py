@@ -7,10 +7,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QTableView
 
-from station import assets, clock, model_files
-from station.engine import Engines
+from station.desk.engine import Engines
+from station.domain.traits import Trait
+from station.runtime import model_files
+from station.support import assets, clock
 from station.synthetic.people import CAST
-from station.traits import Trait
 
 ONE, TWO, NEW = CAST[:3]
 

@@ -9,11 +9,11 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from station.arrays import Image
 from station.capture import devices
 from station.capture.images import images_in, read_image
 from station.errors import CaptureError
-from station.language import tr
+from station.support.arrays import Image
+from station.support.language import tr
 
 DEVICE, VIDEO, FOLDER = "device", "video", "folder"
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080), (2592, 1944), (3840, 2160))

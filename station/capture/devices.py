@@ -12,18 +12,18 @@ _LINKS = (Path("/dev/v4l/by-id"), Path("/dev/v4l/by-path"))
 
 
 @dataclass(frozen=True)
-class Device:
+class VideoDevice:
     id: str
     name: str
     index: int
 
 
-def list_devices() -> list[Device]:
+def list_devices() -> list[VideoDevice]:
     from cv2_enumerate_cameras import enumerate_cameras
 
     links = {str(link.resolve()): link.name for folder in reversed(_LINKS) for link in sorted(folder.glob("*"))}
     found = (
-        Device(links.get(one.path or "") or one.path or one.name, one.name, one.index)
+        VideoDevice(links.get(one.path or "") or one.path or one.name, one.name, one.index)
         for one in enumerate_cameras(BACKEND)
     )
     return sorted(found, key=lambda device: device.index)

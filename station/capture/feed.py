@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from station.arrays import Image
 from station.capture.cameras import Camera, upright
 from station.errors import StationError
-from station.language import tr
+from station.support.arrays import Image
+from station.support.language import tr
 
 OPENING_SECONDS = 6.0
 SILENCE_SECONDS = 1.5

@@ -8,10 +8,10 @@ from pathlib import Path
 from station.capture.images import is_image
 from station.capture.listing import Listing
 from station.capture.manifest import KINDS, Row
+from station.domain.traits import Trait
 from station.errors import InputError
-from station.language import tr
-from station.text import tidied
-from station.traits import Trait
+from station.support.language import tr
+from station.support.text import tidied
 
 # What operating systems and file servers leave in folders.
 _LITTER = re.compile(

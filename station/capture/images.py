@@ -10,9 +10,9 @@ import numpy as np
 import PIL.Image
 from PIL import ImageFile, ImageOps
 
-from station.arrays import Image
 from station.errors import InputError
-from station.language import tr
+from station.support.arrays import Image
+from station.support.language import tr
 
 # What cameras sell as 64 megapixels is a little more.
 MAX_PIXELS = 70_000_000

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from station.capture.images import suffixes
 from station.capture.manifest import Row, read_table
-from station.language import tr
+from station.support.language import tr
 
 
 @dataclass

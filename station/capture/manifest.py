@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from station.domain.traits import Trait
 from station.errors import InputError
-from station.text import tidied
-from station.traits import Trait
+from station.support.text import tidied
 
 MAX_BYTES = 200_000_000
 _COLUMNS = ("person", "name", "frame", *Trait)

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 import click
 
 from station.errors import AccessError, StationError
-from station.progress import Item
-from station.text import shown
+from station.support.progress import Item
+from station.support.text import shown
 
 if TYPE_CHECKING:
     from station.desk import Desk

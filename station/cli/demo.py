@@ -25,8 +25,8 @@ def demo(context: Context, folder: Path | None) -> None:
     if folder:
         _export(folder)
         return
-    from station import demo as script
-    from station.engine import Engines
+    from station.desk.engine import Engines
+    from station.gui.demo import script
 
     window = start_window()
     with tempfile.TemporaryDirectory(prefix="station-demo-") as scratch:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from station.cli.context import FILE, Context, echo, echo_json, json_option, progress_bar
+from station.domain.traits import Subset, Trait, in_words, subset_of
 from station.errors import InputError
 from station.evaluation.matchers import DEFAULT_MATCHER, MATCHERS, Setup
 from station.mdhnd.codes import CODES
-from station.mdhnd.variants import PACK, VARIANTS
-from station.model_files import PACKS, ModelFiles
-from station.traits import Subset, Trait, in_words, subset_of
+from station.papers.mdhnd.variants import PACK, VARIANTS
+from station.runtime.model_files import PACKS, ModelFiles
 
 if TYPE_CHECKING:
     from station.evaluation.report import Report

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import click
 
 from station.cli.context import FILE, Context, echo, echo_json, echo_table, id_argument, json_option
+from station.domain.traits import Trait
 from station.errors import ConsentError, EnrolmentError, InputError
-from station.traits import Trait
 
 if TYPE_CHECKING:
-    from station.gallery.records import Person
+    from station.domain.people import Person
 
 Images = tuple[Path, ...]
 
@@ -115,7 +115,7 @@ def import_(
     as_json: bool,
 ) -> None:
     """Enroll everybody in a manifest, or in a folder with a subfolder for each person."""
-    from station.bulk import import_people
+    from station.desk.importing import import_people
 
     reasons = _reasons(reason, allow_duplicate=allow_duplicate)
     with context.desk(create=True) as desk:

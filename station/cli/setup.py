@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from station.cli.context import FILE, Context, echo, echo_json, json_option
+from station.domain.policy import Policy
 from station.errors import InputError, StationError
-from station.model_files import PACKS, ModelFiles, install
-from station.policy import Policy
+from station.runtime.model_files import PACKS, ModelFiles, install
 
 
 @click.command()
@@ -86,8 +86,8 @@ def settings(context: Context, /, as_json: bool, consent_text: Path | None, **op
 @click.pass_obj
 def doctor(context: Context, as_json: bool) -> None:
     """Check the models, the device, the cameras, Qt and the gallery."""
-    from station.doctor import FAULT, examine
-    from station.engine import Engines
+    from station.desk.doctor import FAULT, examine
+    from station.desk.engine import Engines
 
     checks = []
     for check in examine(Engines(context.models), context.desk if context.has_gallery else None):

@@ -8,8 +8,8 @@ import click
 from station.cli.context import FILE, Context, echo, echo_json, json_option, progress_bar
 from station.errors import InputError
 from station.evaluation.matchers import DEFAULT_MATCHER
-from station.mdhnd.variants import PACK, VARIANTS
-from station.model_files import PACKS, ModelFiles
+from station.papers.mdhnd.variants import PACK, VARIANTS
+from station.runtime.model_files import PACKS, ModelFiles
 
 EVERY_VARIANT = "paper"
 
@@ -70,7 +70,7 @@ def train(
     from station.training import site
 
     files, out = ModelFiles(context.models), out.expanduser()
-    request = site.Request(
+    request = site.TrainingRequest(
         manifest, out, files, pack or files.default_pack(progress_bar), matchers, networks, validation, effort
     )
     journal = site.train(request, progress_bar, _announce)

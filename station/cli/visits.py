@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from station.cli.context import FILE, NO_MATCH, Context, echo, echo_json, echo_records, id_argument, json_option
+from station.domain.traits import Trait
 from station.errors import InputError
-from station.traits import Trait
 
 _reason_option = click.option("--reason", required=True, help="Why, for the audit log.")
 

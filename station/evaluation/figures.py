@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from station.arrays import Array
 from station.evaluation.rates import Curve
+from station.support.arrays import Array
 
 # Curves often coincide, so they differ in dashes as well as in colour.
 _DASHES = ("-", "--", "-.", ":")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from station.arrays import Array
 from station.evaluation.rates import Curve
+from station.support.arrays import Array
 
 
 @dataclass(frozen=True)

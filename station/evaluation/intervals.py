@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from station.arrays import Array
 from station.evaluation.rates import Curve
+from station.support.arrays import Array
 
 RESAMPLES = 400
 CONFIDENCE = 0.95

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from station.domain.traits import Subset, Trait
 from station.errors import InputError
-from station.mdhnd.variants import VARIANTS
-from station.model_files import ModelFiles
-from station.progress import Progress, silent
-from station.traits import Subset, Trait
+from station.papers.mdhnd.variants import VARIANTS
+from station.runtime.model_files import ModelFiles
+from station.support.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from station.arrays import Array
     from station.capture.manifest import Row
+    from station.support.arrays import Array
 
 Made = TypeVar("Made")
 DEFAULT_MATCHER = "mdhnd"
@@ -23,14 +23,14 @@ DEFAULT_MATCHER = "mdhnd"
 _LOG_GABOR = ("", "-hough", "-unselected", "-feature", "-score", "-decision", "-concatenation", "-svm", "-pso-svm")
 _GABOR = ("serial-pca", "serial-lda", "parallel-pca", "parallel-lda", "cca-pca", "cca-lda", "dca")
 CLASSIC_MATCHERS = {
-    **{f"classic{ending}": "station.classic.rows:log_gabor_matcher" for ending in _LOG_GABOR},
-    **{f"classic-deep-{level}": "station.classic.rows:deep_matcher" for level in ("score", "decision")},
-    **{f"gabor-{fusion}": "station.classic.rows:gabor_matcher" for fusion in _GABOR},
+    **{f"classic{ending}": "station.papers.classic.rows:log_gabor_matcher" for ending in _LOG_GABOR},
+    **{f"classic-deep-{level}": "station.papers.classic.rows:deep_matcher" for level in ("score", "decision")},
+    **{f"gabor-{fusion}": "station.papers.classic.rows:gabor_matcher" for fusion in _GABOR},
 }
 # Each `--matcher` name, and where its `Factory` is, as "module:attribute".
 MATCHERS: dict[str, str] = {
     DEFAULT_MATCHER: "station.evaluation.pairs:desk_matcher",
-    **dict.fromkeys(VARIANTS, "station.evaluation.paper_matchers:paper_matcher"),
+    **dict.fromkeys(VARIANTS, "station.papers.mdhnd.matchers:paper_matcher"),
     **CLASSIC_MATCHERS,
 }
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from station.arrays import Array, slices
 from station.capture.images import read_image
 from station.capture.manifest import Row
-from station.cores import side_by_side
-from station.encoder import Encoder, Sample, network_input
+from station.domain.traits import Subset, Trait, subset_of, subsets
 from station.errors import CaptureError, InputError
 from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
-from station.language import tr
 from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import Probe, Scorer
-from station.one_frame import split
-from station.progress import Progress, silent
-from station.traits import Subset, Trait, subset_of, subsets
+from station.pipeline.encoder import Encoder, Sample, network_input
+from station.pipeline.one_frame import split
+from station.support.arrays import Array, slices
+from station.support.cores import parallel_map
+from station.support.language import tr
+from station.support.progress import Progress, silent
 
 _PROBES_AT_ONCE, _REFERENCES_AT_ONCE = 32, 256
 
@@ -79,7 +79,7 @@ def encode_rows(
         kept = {trait: keep(sample) for trait, sample in samples.items()} if keep else {}
         return EncodedRow(row, embeddings, failures, refusals, kept)
 
-    return list(side_by_side(encoded, progress(rows, tr("Encoding"))))
+    return list(parallel_map(encoded, progress(rows, tr("Encoding"))))
 
 
 def encoded_once(setup: Setup, rows: Sequence[Row], traits: Subset, inputs: bool = False) -> list[EncodedRow]:
@@ -141,7 +141,7 @@ def compare_all(
                 distances[np.ix_(members, columns)] = comparison.distance
                 accepted[np.ix_(members, columns)] = matcher.accepts(comparison, threshold)
 
-    list(side_by_side(compare, progress(batches, tr("Comparing"))))
+    list(parallel_map(compare, progress(batches, tr("Comparing"))))
     return distances, accepted
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from station.arrays import Array
 from station.capture.manifest import Row
+from station.support.arrays import Array
 
 
 @dataclass(frozen=True)

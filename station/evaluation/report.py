@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from station.arrays import Array
 from station.capture.manifest import Row, read_manifest
+from station.domain.traits import Subset, Trait, in_words, subset_of
 from station.errors import InputError
 from station.evaluation.identification import Searches
 from station.evaluation.intervals import Interval, Resamples, coarse_thresholds, interval
 from station.evaluation.matchers import DEFAULT_MATCHER, Scored, Setup, load_matcher
 from station.evaluation.rates import Curve, people_of, split_pairs
-from station.traits import Subset, Trait, in_words, subset_of
+from station.support.arrays import Array
 
 # Every pair is compared, so memory grows with the square of this.
 MAX_ROWS = 10_000

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import Any
 
-from station import clock
+from station.domain.people import Excerpt
 from station.errors import WaitError
 from station.gallery.database import Database, Row
 from station.gallery.people import MATCHES_SEARCH
-from station.gallery.records import Window
-from station.language import tr
-from station.text import folded
+from station.support import clock
+from station.support.language import tr
+from station.support.text import folded
 
 # After NIST SP 800-63B: from the fifth failure in a row, a wait that doubles with each further one, and then a stop.
 ALLOWED_FAILURES = 5
@@ -66,13 +66,13 @@ class Attempts:
         where, values = wanted.sql()
         return self._db.value(f"SELECT count(*) FROM attempts a {where}", *values)
 
-    def listed(self, wanted: AttemptFilter, window: Window) -> list[dict[str, Any]]:
+    def listed(self, wanted: AttemptFilter, window: Excerpt) -> list[dict[str, Any]]:
         where, values = wanted.sql()
         own = ", ".join(f"a.{name}" for name in _OWN + _DETAILS)
         # Sorting the ids alone, and joining only the rows in the window, is several times faster on a long log.
         tables = _JOINED if window.order in ("person", "name") else "attempts a"
         chosen = f"SELECT a.id FROM {tables} {where} {window.sql(ORDERS, 'a.id')}"
-        in_order = Window(window.order, window.descending).sql(ORDERS, "a.id")
+        in_order = Excerpt(window.order, window.descending).sql(ORDERS, "a.id")
         sql = f"SELECT at, people.id AS person, name, {own} FROM {_JOINED} WHERE a.id IN ({chosen}) {in_order}"
         return self._db.rows(sql, *values)
 
@@ -114,5 +114,5 @@ class Attempts:
             return failures, abs((clock.now() - datetime.fromisoformat(at)).total_seconds())
         return 0, 0
 
-    def forgive(self, subject: int) -> None:
+    def clear_lockout(self, subject: int) -> None:
         self._db.run("DELETE FROM waits WHERE person = ?", subject)

@@ -9,12 +9,12 @@ its salted hash alone, so erasure leaves the chain whole.
 import json
 from typing import Any
 
-from station import clock
+from station.domain.people import Excerpt
 from station.errors import DamageError
 from station.gallery.crypto import keyed_hash, new_key
 from station.gallery.database import Database
-from station.gallery.records import Window
-from station.language import tr
+from station.support import clock
+from station.support.language import tr
 
 COLUMNS = ("entry", "at", "account", "action", "person", "detail", "note")
 _CHAINED = ("id", "at", "account", "action", "person", "detail", "note_hash")
@@ -43,7 +43,7 @@ class Audit:
     def count(self) -> int:
         return self._db.value("SELECT count(*) FROM audit")
 
-    def listed(self, window: Window, person: int | None = None) -> list[dict[str, Any]]:
+    def listed(self, window: Excerpt, person: int | None = None) -> list[dict[str, Any]]:
         """`person` in the result is an id, or "(erased)"."""
         where, values = ("WHERE audit.person = ?", [person]) if person else ("", [])
         return self._db.rows(

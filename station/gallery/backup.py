@@ -6,18 +6,18 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from station.domain.settings import Settings
+from station.domain.traits import from_key
 from station.errors import DamageError, InputError
-from station.files import put_in_place
 from station.gallery import store
 from station.gallery.crypto import Secrets
 from station.gallery.database import Database, Row, exists
 from station.gallery.keyring import Keyring, key_file, unlock
 from station.gallery.schema import FORMAT_VERSION
-from station.gallery.settings import Settings
 from station.gallery.store import Gallery, Session
-from station.language import tr
-from station.progress import Progress, silent
-from station.traits import from_key
+from station.support.files import put_in_place
+from station.support.language import tr
+from station.support.progress import Progress, silent
 
 # What a person who is in both takes from the backup. Consent is not among it: it may have been cut short since.
 _RESTORED = ("name", "folded_name", "traits", "samples", "unusable", "exceptions", "model")

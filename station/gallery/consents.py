@@ -2,13 +2,13 @@
 
 from datetime import date, datetime, timedelta
 
-from station import clock
-from station.arguments import of_type
+from station.domain.people import Consent
+from station.domain.settings import CONSENT_DAYS
 from station.errors import ConsentError, InputError
-from station.gallery.records import Consent
-from station.gallery.settings import CONSENT_DAYS
 from station.gallery.store import Gallery
-from station.language import tr
+from station.support import clock
+from station.support.arguments import of_type
+from station.support.language import tr
 
 
 def taken(gallery: Gallery, until: date | None = None, version: str | None = None) -> Consent:

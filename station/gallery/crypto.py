@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from station.errors import AccessError
-from station.language import tr
+from station.support.language import tr
 
 KEY_BYTES = 32
 _NONCE_BYTES = 12

@@ -12,7 +12,7 @@ import sqlite_utils
 from station.errors import DamageError, GalleryError
 from station.gallery.crypto import Secrets, derived
 from station.gallery.schema import FORMAT_VERSION, check_format, migrations
-from station.language import tr
+from station.support.language import tr
 
 LOCK_SECONDS = 30
 # Large enough that a template fits in its page.

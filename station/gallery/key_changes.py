@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from station.errors import DamageError, GalleryError
-from station.files import put_in_place
 from station.gallery.crypto import Secrets
 from station.gallery.database import Database
 from station.gallery.keyring import Keyring, key_file
+from station.support.files import put_in_place
 
 _PIN = "key file"
 

@@ -15,13 +15,13 @@ from typing import Any
 
 from cryptography.exceptions import InvalidTag
 
-from station.arguments import of_type
 from station.errors import AccessError, DamageError, GalleryError, InputError
-from station.files import private_file
 from station.gallery.crypto import KEY_BYTES, Secrets, derived, keyed_hash, sealed, stretched, unsealed
 from station.gallery.schema import check_format
-from station.language import tr
-from station.text import folded, tidied
+from station.support.arguments import of_type
+from station.support.files import private_file
+from station.support.language import tr
+from station.support.text import folded, tidied
 
 FORMAT = 2
 # What NIST SP 800-63B asks of a password that is the only factor.
@@ -44,7 +44,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Slot:
+class KeySlot:
     """The secrets under one passphrase, in hexadecimal. `tag` finds an account's slot without spelling its name."""
 
     salt: str
@@ -52,7 +52,7 @@ class Slot:
     box: str
 
     @classmethod
-    def made(cls, account: Account, passphrase: str, secrets: Secrets) -> "Slot":
+    def made(cls, account: Account, passphrase: str, secrets: Secrets) -> "KeySlot":
         check_passphrase(passphrase)
         salt = os.urandom(16).hex()
         held = secrets.data + (secrets.audit if account.role is Role.ADMINISTRATOR else b"")
@@ -63,7 +63,7 @@ class Slot:
 class Keyring:
     """`consents` has the last day of each consent that was cut short, and `settings` the latest `strictness`."""
 
-    slots: dict[Account, Slot]
+    slots: dict[Account, KeySlot]
     erased: list[int]
     consents: dict[int, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
@@ -102,7 +102,7 @@ def key_file(gallery: Path) -> Path:
     return gallery.with_name(gallery.name + ".keys")
 
 
-def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, Slot]:
+def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, KeySlot]:
     """An account that does not exist takes as long to refuse as a wrong passphrase."""
     of_type(account, str | None, tr("The account"))
     slots, _ = _parsed(path)
@@ -121,7 +121,7 @@ def check_passphrase(passphrase: str) -> None:
         raise InputError(tr("The passphrase is too short. Use {count} characters or more.", count=SHORTEST_PASSPHRASE))
 
 
-def _parsed(path: Path) -> tuple[list[Slot], bytes]:
+def _parsed(path: Path) -> tuple[list[KeySlot], bytes]:
     try:
         checksum, _, body = path.read_bytes().partition(b"\n")
     except FileNotFoundError:
@@ -140,7 +140,7 @@ def _parsed(path: Path) -> tuple[list[Slot], bytes]:
         raise _damaged(path)
     outer = json.loads(body)
     check_format(path, outer["format"], FORMAT)
-    return [Slot(**slot) for slot in outer["slots"]], bytes.fromhex(outer["sealed"])
+    return [KeySlot(**slot) for slot in outer["slots"]], bytes.fromhex(outer["sealed"])
 
 
 def _checksum(body: bytes) -> bytes:

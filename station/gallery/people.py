@@ -12,15 +12,15 @@ from dataclasses import asdict, replace
 from itertools import groupby
 from operator import itemgetter
 
-from station import clock
-from station.arguments import of_type
+from station.domain.people import SKETCH, Consent, Excerpt, Person, StoredSample, clean_id
+from station.domain.traits import Subset, Trait, from_key, key, subset_of
 from station.errors import InputError
 from station.gallery.crypto import new_key, sealed, unsealed
 from station.gallery.database import Database, Row
-from station.gallery.records import SKETCH, Consent, Person, StoredSample, Window, clean_id
-from station.language import tr
-from station.text import folded
-from station.traits import Subset, Trait, from_key, key, subset_of
+from station.support import clock
+from station.support.arguments import of_type
+from station.support.language import tr
+from station.support.text import folded
 
 ORDERS = {name: name for name in ("traits", "enrolled_at", "consent_until")} | {"id": "id", "name": "folded_name"}
 MATCHES_SEARCH = "(instr(folded_id, ?) OR instr(folded_name, ?))"
@@ -49,10 +49,10 @@ class People:
         return self._db.value(f"SELECT count(*) FROM people {where}", *values)
 
     def listed(
-        self, search: str = "", expired: bool = False, window: Window | None = None, needing_samples: bool = False
+        self, search: str = "", expired: bool = False, window: Excerpt | None = None, needing_samples: bool = False
     ) -> list[Person]:
         where, values = _filter(search, expired, needing_samples)
-        return self._select(f"{where} {(window or Window('id')).sql(ORDERS, 'key')}", *values)
+        return self._select(f"{where} {(window or Excerpt('id')).sql(ORDERS, 'key')}", *values)
 
     def sampled(self, count: int) -> list[Person]:
         """Some people whose consent holds: a fair sample, as keys are random, and one that changes little."""

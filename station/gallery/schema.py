@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlite_utils import Database, Migrations
 
 from station.errors import GalleryError
-from station.language import tr
+from station.support.language import tr
 
 FORMAT_VERSION = 2
 

@@ -9,20 +9,20 @@ from typing import Any
 
 import platformdirs
 
-from station import clock
-from station.arguments import as_path
+from station.domain.people import Consent, Person, check_visible, clean_account
+from station.domain.settings import Settings
 from station.errors import AccessError, DamageError, GalleryError
 from station.gallery import key_changes
 from station.gallery.attempts import Attempts
 from station.gallery.audit import Audit
 from station.gallery.crypto import Secrets, new_recovery_key
 from station.gallery.database import Database, Row, exists
-from station.gallery.keyring import Account, Keyring, Role, Slot, key_file, unlock
+from station.gallery.keyring import Account, Keyring, KeySlot, Role, key_file, unlock
 from station.gallery.people import People
 from station.gallery.pin import Pin
-from station.gallery.records import Consent, Person, check_visible, clean_account
-from station.gallery.settings import Settings
-from station.language import tr
+from station.support import clock
+from station.support.arguments import as_path
+from station.support.language import tr
 
 FIRST_ACCOUNT = "admin"
 
@@ -33,7 +33,7 @@ class Session:
 
     path: Path
     secrets: Secrets
-    slot: Slot
+    slot: KeySlot
 
     def require_administrator(self) -> None:
         if not self.secrets.audit:
@@ -198,7 +198,7 @@ def create(path: Path, account: str | None, passphrase: str, settings: Settings,
     recovery_key, first = new_recovery_key(), Account(clean_account(account or FIRST_ACCOUNT), Role.ADMINISTRATOR)
     check_visible(first.name)
     secrets = Secrets.from_recovery_key(recovery_key)
-    slot = Slot.made(first, passphrase, secrets)
+    slot = KeySlot.made(first, passphrase, secrets)
     with closing(Database(path, secrets)) as db, db.transaction():
         db.migrate()
         settings.write(db)
@@ -237,7 +237,7 @@ def recover(path: Path, recovery_key: str, account: str | None, passphrase: str)
             check_visible(name)
         administrator = Account((keyring.named(name) or Account(name, Role.OPERATOR)).name, Role.ADMINISTRATOR)
         keyring.slots.pop(Account(administrator.name, Role.OPERATOR), None)
-        keyring.slots[administrator] = slot = Slot.made(administrator, passphrase, secrets)
+        keyring.slots[administrator] = slot = KeySlot.made(administrator, passphrase, secrets)
         Audit(db).add(administrator.name, "use recovery key")
         if lost:
             set_aside(key_file(path))

@@ -7,7 +7,6 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit, QWidget
 
-from station import assets
 from station.desk import Desk
 from station.errors import StationError
 from station.gallery import backup, store
@@ -17,7 +16,8 @@ from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row
 from station.gui.parts.dialogs import NewPassphrase
 from station.gui.shell import Result, Shell
-from station.language import tr
+from station.support import assets
+from station.support.language import tr
 
 
 class Form(QFrame):
@@ -169,7 +169,7 @@ class Gate(QFrame):
 
         self._box.setEnabled(False)
         self.current.notice.say(tr("One moment…"), "")
-        self._shell.door.call(job, done, failed)
+        self._shell.sign_in.call(job, done, failed)
 
     def _agreed(self, passphrase: NewPassphrase) -> str | None:
         try:
@@ -184,7 +184,7 @@ class Gate(QFrame):
             return
 
         def job() -> tuple[Session, str, str]:
-            engines, progress = self._shell.engines, self._shell.door.progress
+            engines, progress = self._shell.engines, self._shell.sign_in.progress
             with Desk.create(self._path, engines, passphrase=passphrase, account=account, progress=progress) as desk:
                 return desk.gallery.session, desk.recovery_key or "", desk.settings.pack
 

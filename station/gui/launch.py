@@ -10,15 +10,15 @@ from PySide6.QtCore import QEventLoop, QMessageLogContext, QTimer, QtMsgType, qI
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from station import assets
-from station.engine import Engines
+from station.desk.engine import Engines
 from station.errors import StationError
 from station.gallery.database import exists
 from station.gallery.store import Session, located
-from station.gui.demo_window import DemoWindow
+from station.gui.demo.window import DemoWindow
 from station.gui.preferences import Preferences
 from station.gui.smoothness import warm_up
 from station.gui.window import Window
+from station.support import assets
 
 _DEMO_PATIENCE_SECONDS = 120
 
@@ -44,7 +44,7 @@ def open_demo(gallery: Path, engines: Engines) -> Window:
     window = DemoWindow(gallery, engines)
 
     def fill() -> Session:
-        from station.demo import make_gallery
+        from station.gui.demo.script import make_gallery
 
         warm_up(engines["builtin"])
         with make_gallery(gallery, engines, window.shell.front.progress) as desk:

@@ -3,33 +3,33 @@
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
 from station.desk import Desk
-from station.encoder import Sample
-from station.face.align import TEMPLATE
-from station.gallery.records import Person
-from station.geometry import colour
-from station.gui.taken import Taken
-from station.iris.reader import EyeSample
-from station.live import boundaries, lids
-from station.stored import from_stored
-from station.traits import Trait
+from station.desk.live import boundaries, lids
+from station.desk.stored import from_stored
+from station.domain.people import Person
+from station.domain.traits import Trait
+from station.gui.taken import Preview
+from station.pipeline.encoder import Sample
+from station.pipeline.face.align import TEMPLATE
+from station.pipeline.geometry import colour
+from station.pipeline.iris.reader import EyeSample
+from station.support.arrays import Array, Image
 
 _USABLE, _MASKED, _BOUNDARY = (70, 220, 130), (200, 60, 60), (255, 200, 60)
 
 
-def taken(sample: Sample, source: str = "") -> Taken:
+def taken(sample: Sample, source: str = "") -> Preview:
     """With the aligned face or the outlined eye; and for an eye, its strip with the masked parts tinted."""
     picture = colour(sample.crop).copy()
     if not isinstance(sample, EyeSample):
         for x, y in TEMPLATE:
             cv2.circle(picture, (round(16 * x), round(16 * y)), 20, _USABLE, cv2.FILLED, cv2.LINE_AA, 4)
-        return Taken(sample, source, picture, None)
+        return Preview(sample, source, picture, None)
     _draw(picture, boundaries(sample), _BOUNDARY)
     _draw(picture, lids(sample), _USABLE)
     strip = colour(sample.strip.pixels)
     strip[~sample.strip.mask] = strip[~sample.strip.mask] // 2 + np.array(_MASKED, np.uint8) // 2
-    return Taken(sample, source, picture, strip)
+    return Preview(sample, source, picture, strip)
 
 
 def enrolled(desk: Desk, person: Person) -> dict[Trait, Image]:

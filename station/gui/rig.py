@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, Signal
 
 from station.capture.cameras import DEVICE, FOLDER, VIDEO, Camera, CameraChoice, open_camera
 from station.capture.feed import Feed
+from station.domain.traits import Subset, Trait
+from station.domain.verdict import CAMERA, DRAWINGS, RECORDING
 from station.gui.preferences import Preferences
-from station.traits import Subset, Trait
-from station.verdict import CAMERA, DRAWINGS, RECORDING
 
 FACE_CAMERA, IRIS_CAMERA = "face", "iris"
 Opener = Callable[[CameraChoice], Camera]

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from station.desk import Desk
+from station.domain.traits import Subset, Trait
 from station.errors import StationError
 from station.gui.shell import Shell
-from station.gui.taken import Taken
-from station.traits import Subset, Trait
+from station.gui.taken import Preview
 
 if TYPE_CHECKING:
     from station.capture.feed import Feed
-    from station.live import Look
+    from station.desk.live import Look
 
 # A burst that is broken off for longer than this starts again, so that it shows one person in one sitting.
 BURST_GAP_SECONDS = 2.0
@@ -34,8 +34,8 @@ class Scanner(QObject):
         self._shell = shell
         self.wanted: Subset = ()
         self._keep: Mapping[Trait, int] = {}
-        self._taken: Mapping[Trait, Sequence[Taken]] = {}
-        self._bursts: dict[Trait, list[Taken]] = {}
+        self._taken: Mapping[Trait, Sequence[Preview]] = {}
+        self._bursts: dict[Trait, list[Preview]] = {}
         self._burst = self._watch = self._seen = 0
         self._last_usable = 0.0
         self._feed: Feed | None = None
@@ -43,7 +43,7 @@ class Scanner(QObject):
         self._timer = QTimer(self, interval=5, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._next_frame)
 
-    def watch(self, keep: Mapping[Trait, int], burst: int, taken: Mapping[Trait, Sequence[Taken]]) -> None:
+    def watch(self, keep: Mapping[Trait, int], burst: int, taken: Mapping[Trait, Sequence[Preview]]) -> None:
         """Capture the best `keep` samples of `burst` usable frames; with no burst, only look.
 
         Only the first trait is looked for, unless one camera shows them all. Frames from before this call never count.
@@ -71,8 +71,8 @@ class Scanner(QObject):
         wanted, one_camera, source = self.wanted, rig.one_camera, rig.source(self.wanted[0])
         embeddings = {trait: [one.sample.embedding for one in each] for trait, each in self._taken.items()}
 
-        def job(desk: Desk) -> tuple[Look, Taken | None, dict[Trait, Taken]]:
-            from station import live
+        def job(desk: Desk) -> tuple[Look, Preview | None, dict[Trait, Preview]]:
+            from station.desk import live
             from station.gui.previews import taken
 
             look = live.look(desk.engine, frame.pixels, wanted if one_camera else wanted[:1], embeddings, one_camera)
@@ -86,8 +86,8 @@ class Scanner(QObject):
             self._shell.complain(error)
             self._looking = False
 
-    def _looked(self, watch: int, outcome: tuple[Look, Taken | None, dict[Trait, Taken]]) -> None:
-        from station.live import best_of
+    def _looked(self, watch: int, outcome: tuple[Look, Preview | None, dict[Trait, Preview]]) -> None:
+        from station.desk.live import best_of
 
         if watch != self._watch:
             return

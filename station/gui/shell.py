@@ -7,17 +7,17 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from station import clock
 from station.capture.cameras import open_camera
 from station.desk import Desk
-from station.engine import Engines
+from station.desk.engine import Engines
+from station.domain.settings import Settings
 from station.errors import AccessError, StationError
 from station.gallery.keyring import Account, Role
-from station.gallery.settings import Settings
 from station.gallery.store import Session
 from station.gui.preferences import Preferences
 from station.gui.rig import Opener, Rig
 from station.gui.worker import Worker
+from station.support import clock
 
 POLL_MILLISECONDS = 1500
 Result = TypeVar("Result")
@@ -51,7 +51,7 @@ class _Warnings(logging.Handler):
 class Shell(QObject):
     """`front` serves what somebody is waiting for. `back` takes long jobs, so that visits go on meanwhile.
 
-    `door` checks passphrases, which must not wait for either.
+    `sign_in` checks passphrases, which must not wait for either.
     """
 
     # The gallery was written, by this window or by another program.
@@ -65,7 +65,7 @@ class Shell(QObject):
         super().__init__(parent)
         self.engines, self.preferences, self.rig = engines, preferences, Rig(preferences, self, opener)
         self.front, self.back = Worker("front", engines, self), Worker("back", engines, self)
-        self.door = Worker("door", engines, self)
+        self.sign_in = Worker("sign-in", engines, self)
         self.state: State | None = None
         self._polling = False
         self._held: list[tuple[Account, Callable[[], object]]] = []
@@ -114,7 +114,7 @@ class Shell(QObject):
     def close(self) -> None:
         self._timer.stop()
         self.rig.close()
-        for worker in (self.back, self.front, self.door):
+        for worker in (self.back, self.front, self.sign_in):
             worker.close()
         logging.getLogger("station").removeHandler(self._warnings)
 

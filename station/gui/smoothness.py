@@ -7,16 +7,15 @@ from contextlib import suppress
 
 from PySide6.QtCore import QObject, QTimer
 
-from station.engine import Engine
+from station.desk.engine import Engine
+from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.traits import Trait
 
 
 def warm_up(engine: Engine) -> None:
     """Load everything that a visit needs and run it once, so that the first visitor does not wait."""
     import cv2
 
-    from station import enrolment, study  # noqa: F401
     from station.gui import previews  # noqa: F401
     from station.synthetic.people import CAST
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 from station.gui.parts.basics import Notice, button, label
 from station.gui.shell import Shell
 from station.gui.worker import Worker
-from station.language import tr
+from station.support.language import tr
 
 _MESSAGE_SECONDS = 12
 
@@ -31,7 +31,7 @@ class StatusBar(QStatusBar):
         self._fade.timeout.connect(self.message.say)
         shell.said.connect(self.say)
         shell.changed.connect(self.show_state)
-        for worker in (shell.front, shell.back, shell.door):
+        for worker in (shell.front, shell.back, shell.sign_in):
             worker.progressed.connect(self._progressed)
         self._progressed(shell.back, "", 0, 0)
         self.message.hide()

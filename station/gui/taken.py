@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from station.arrays import Image
-    from station.encoder import Sample
+    from station.pipeline.encoder import Sample
+    from station.support.arrays import Image
 
 
 @dataclass(frozen=True, eq=False)
-class Taken:
+class Preview:
     """`source` is where it came from, for the log."""
 
     sample: Sample

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from station import assets
+from station.support import assets
 
 SYSTEM, LIGHT, DARK = "system", "light", "dark"
 _SHADES = {

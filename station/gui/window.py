@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QPaintEvent, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget, QWidget
 
 from station.capture.cameras import open_camera
-from station.engine import Engines
+from station.desk.engine import Engines
 from station.errors import StationError
 from station.gallery.store import Session
 from station.gui import theme
@@ -21,7 +21,7 @@ from station.gui.rig import Opener
 from station.gui.shell import Shell
 from station.gui.smoothness import Collector, warm_up
 from station.gui.status_bar import StatusBar
-from station.language import tr
+from station.support.language import tr
 
 if TYPE_CHECKING:
     from station.gui.workspace import Workspace

@@ -10,11 +10,11 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from station.desk import Desk
-from station.engine import Engines
+from station.desk.engine import Engines
 from station.errors import AccessError, StationError
 from station.gallery.store import Session
-from station.language import tr
-from station.progress import Item
+from station.support.language import tr
+from station.support.progress import Item
 
 Failed = Callable[[StationError], None]
 

@@ -7,8 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QPushButton, QStackedWidget, QWidget
 
-from station import assets
-from station.gallery.records import Person
+from station.domain.people import Person
 from station.gui import theme
 from station.gui.pages.cameras import CamerasPage
 from station.gui.pages.enroll import EnrollPage
@@ -20,7 +19,8 @@ from station.gui.pages.thresholds import ThresholdsPage
 from station.gui.pages.verify import VerifyPage
 from station.gui.parts.basics import button, column, holder, label, row, shortcut
 from station.gui.shell import Shell
-from station.language import tr
+from station.support import assets
+from station.support.language import tr
 
 
 class Workspace(QWidget):

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from station.arrays import Array
 from station.mdhnd.codes import Code
+from station.support.arrays import Array
 
 
 @dataclass(frozen=True)

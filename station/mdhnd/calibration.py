@@ -7,9 +7,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from station.arrays import Array
+from station.domain.traits import Subset, key
 from station.errors import ModelError
-from station.traits import Subset, key
+from station.support.arrays import Array
 
 DEFAULT_FMR = 1e-4
 # The tails are fitted on too few pairs to read 1e-4 off, so every threshold aims this many times lower.

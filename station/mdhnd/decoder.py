@@ -9,12 +9,12 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from station.arrays import Array
 from station.mdhnd.bch import BCH
 from station.mdhnd.codes import DESK_CODE, Code
 from station.mdhnd.elimination import sparse_checks
 from station.mdhnd.staged import WORDS_AT_ONCE, WORDS_IN_CACHE, StagedDecoder, ranked_graphs
-from station.networks import tensor
+from station.runtime.networks import tensor
+from station.support.arrays import Array
 
 ADAPTIVE_ITERATIONS, CYCLIC_ITERATIONS = 4, 5
 # Batches of about this many edges stay in the processor's cache.

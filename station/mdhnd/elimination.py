@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from station.arrays import Array
+from station.support.arrays import Array
 
 _SEARCHES = 2000
 

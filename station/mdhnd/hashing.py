@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from station.face import face_cnn
-from station.iris import texture
+from station.domain.traits import Trait
 from station.mdhnd.templates import BITS
-from station.traits import Trait
+from station.pipeline.face import face_cnn
+from station.pipeline.iris import texture
 
 INPUTS = {Trait.FACE: face_cnn.DIMENSIONS, Trait.LEFT: texture.DIMENSIONS, Trait.RIGHT: texture.DIMENSIONS}
 # Each trait's part of the fusion layer.

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from station.arrays import Array
+from station.domain.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subsets
 from station.errors import ModelError
 from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
 from station.mdhnd.scoring import DECODER_REACH, Probe, Scorer, Scores
 from station.mdhnd.templates import bits
-from station.model_files import CALIBRATION, ModelFiles
-from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subsets
+from station.runtime.model_files import CALIBRATION, ModelFiles
+from station.support.arrays import Array
 
 # Raise this when a change of code, with the same weights, changes what a template means.
 TEMPLATE_FORMAT = 3

@@ -11,8 +11,8 @@ import numba
 import numpy as np
 from numba.extending import intrinsic
 
-from station import cores
-from station.arrays import Array, slices
+from station.support import cores
+from station.support.arrays import Array, slices
 
 # The words of this many people stay in the fastest cache while every turn passes over them.
 _BLOCK = 256
@@ -37,7 +37,7 @@ def least_different(
             _add_least(own, np.ascontiguousarray(turns), width, weight, part.start, counts[part])
 
     parts = slices(people, max(_LEAST_PART, -(-people // cores.COUNT)))
-    list(cores.side_by_side(count, parts))
+    list(cores.parallel_map(count, parts))
     # The wanted-th least of some people is no less than that of all, and spares ranking the rest.
     some = counts[: max(wanted, people // 48)]
     near = np.flatnonzero(counts <= np.partition(some, wanted - 1)[wanted - 1])

@@ -7,13 +7,13 @@ from statistics import NormalDist
 
 import numpy as np
 
-from station.arrays import Array, slices
-from station.cores import one_blas_thread
+from station.domain.traits import Subset, Trait
 from station.mdhnd.staged import StagedDecoder
 from station.mdhnd.templates import BITS, anchored, bits, signs
-from station.model_files import ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.runtime.own import own_network
-from station.traits import Subset, Trait
+from station.support.arrays import Array, slices
+from station.support.cores import one_blas_thread
 
 # One sample of each trait, as the hashing layer's activations: turns×4096, upright in the middle.
 Probe = Mapping[Trait, Array]

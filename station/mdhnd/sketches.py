@@ -8,9 +8,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from station.arrays import Array
-from station.cores import one_blas_thread
-from station.traits import Subset, Trait
+from station.domain.traits import Subset, Trait
+from station.support.arrays import Array
+from station.support.cores import one_blas_thread
 
 BITS = 1024
 WORDS = BITS // 64

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from station.arrays import Array
 from station.mdhnd.bch import BCH
 from station.mdhnd.elimination import adapted
+from station.support.arrays import Array
 
 CHASE_BITS = 4
 # Ordered statistics tries every pair of errors of which one is among this many weakest of the trusted bits.

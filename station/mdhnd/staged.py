@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from station.arrays import Array, slices
 from station.mdhnd.bch import BCH
 from station.mdhnd.elimination import adapted
 from station.mdhnd.soft_decoding import discrepancy, hard, ordered_statistics
 from station.runtime.own import own_network, read_weights
+from station.support.arrays import Array, slices
 
 # The mean size of the likelihoods on a channel that the decoder can just cope with.
 TYPICAL_LIKELIHOOD = 6.0

@@ -9,10 +9,10 @@ import secrets
 
 import numpy as np
 
-from station.arrays import Array
+from station.domain.traits import Trait
 from station.mdhnd.bch import BCH
 from station.mdhnd.codes import DESK_CODE
-from station.traits import Trait
+from station.support.arrays import Array
 
 BITS = 4096
 

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from station.arrays import Array
+from station.support.arrays import Array
 
 _Call = tuple[tuple[Array, ...], Future[list[Array]]]
 

@@ -8,7 +8,7 @@ from onnx import ModelProto, NodeProto, helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
+from station.runtime import networks
 
 _LAYERS: dict[str, Callable[..., Tensor]] = {
     "Add": torch.add,

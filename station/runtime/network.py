@@ -8,9 +8,9 @@ import numpy as np
 import onnxruntime
 from onnx import ModelProto
 
-from station.arrays import Array
-from station.hardware import device
 from station.runtime.batching import Batched
+from station.runtime.hardware import device
+from station.support.arrays import Array
 
 
 class Network:
@@ -22,7 +22,7 @@ class Network:
     def __init__(self, graph: Callable[[], ModelProto], function: Callable[[], Callable[..., Any]]) -> None:
         self._graph, self._device = graph, device()
         if self._device.cuda:
-            from station.networks import on_arrays
+            from station.runtime.networks import on_arrays
 
             try:
                 self._on_cuda = Batched(on_arrays(function()))

@@ -13,11 +13,11 @@ from onnx import numpy_helper
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
-from station import assets
-from station.arrays import Array
+from station.domain.traits import Trait
 from station.errors import DamagedWeightsError
 from station.runtime.network import Network
-from station.traits import Trait
+from station.support import assets
+from station.support.arrays import Array
 
 FOLDER = assets.RESOURCES / "graphs"
 # A graph names each weight as a part of this.
@@ -41,12 +41,12 @@ class Graph:
 
 
 GRAPHS = {
-    "iris-segmenter": Graph("iris.segmenter_net:SegmenterNet", "chances", ((1, -128, -160),)),
-    "iris-cnn": Graph("iris.iris_cnn:IrisCNN", "embed", ((3, 32, 256),)),
-    "face-proposer": Graph("face.detector_net:DetectorNet", "propose", ((-72, -96, 3),)),
-    "face-refiner": Graph("face.detector_net:DetectorNet", "refine", ((64, 64, 3),)),
-    "face-inspector": Graph("face.inspector_net:InspectorNet", "chances", ((112, 112, 3),)),
-    "face-cnn": Graph("face.face_cnn:FaceCNN", "embed", ((112, 112, 3),)),
+    "iris-segmenter": Graph("pipeline.iris.segmenter_net:SegmenterNet", "chances", ((1, -128, -160),)),
+    "iris-cnn": Graph("pipeline.iris.iris_cnn:IrisCNN", "embed", ((3, 32, 256),)),
+    "face-proposer": Graph("pipeline.face.detector_net:DetectorNet", "propose", ((-72, -96, 3),)),
+    "face-refiner": Graph("pipeline.face.detector_net:DetectorNet", "refine", ((64, 64, 3),)),
+    "face-inspector": Graph("pipeline.face.inspector_net:InspectorNet", "chances", ((112, 112, 3),)),
+    "face-cnn": Graph("pipeline.face.face_cnn:FaceCNN", "embed", ((112, 112, 3),)),
     **{
         f"hashing-{trait}": Graph(
             "mdhnd.hashing:HashingLayers", "forward", ((128 if trait is Trait.FACE else 1024,),), (trait,)
@@ -66,7 +66,7 @@ def read_weights(path: Path) -> dict[str, Array]:
 
 def own_network(name: str, weights: Path) -> Network:
     def function() -> Callable[..., Any]:
-        from station import networks
+        from station.runtime import networks
 
         return GRAPHS[name].function(networks.load(GRAPHS[name].new_module(), weights))
 

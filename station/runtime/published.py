@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 from onnx import NodeProto, helper, numpy_helper
 
-from station.arrays import Array
 from station.runtime.network import Network
+from station.support.arrays import Array
 
 
 def published_network(path: Path) -> Network:

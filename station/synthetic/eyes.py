@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
-from station.geometry import similarity, warp
+from station.pipeline.geometry import similarity, warp
+from station.support.arrays import Array, Image
 from station.synthetic.canvas import coverage, oval, paint, photographed
 
 FRAME = (640, 480)

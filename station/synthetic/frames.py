@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
-from station.geometry import grey, moved, similarity, warp
-from station.iris.boundaries import Circle, fit_circle, largest_edge
+from station.domain.traits import Trait
+from station.pipeline.geometry import grey, moved, similarity, warp
+from station.pipeline.iris.boundaries import Circle, fit_circle, largest_edge
+from station.support.arrays import Array, Image
 from station.synthetic.canvas import paint, photographed
 from station.synthetic.eyes import RADIUS
 from station.synthetic.faces import draw_face
 from station.synthetic.people import DrawnPerson
-from station.traits import Trait
 
 SIZE = (2352, 1728)
 # In pixels, as in the frames of CASIA-Iris-Distance.

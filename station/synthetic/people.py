@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from station.arrays import Image
 from station.capture.cameras import Pace
 from station.capture.images import to_png
+from station.domain.traits import Trait
 from station.errors import InputError
+from station.support.arrays import Image
 from station.synthetic.eyes import DrawnEye, draw_eye
 from station.synthetic.faces import Portrait, draw_face
-from station.traits import Trait
 
 SHOTS = 4
 _FRAMES_A_SECOND, _FRAMES_A_POSE = 12, 5

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from station.model_files import PACKS
+from station.runtime.model_files import PACKS
 from station.training.calibration import calibrate
 from station.training.classic import fit_classic
-from station.training.loop import Workspace
+from station.training.loop import RecipeFolders
 from station.training.virtual_people import write_manifest
 
 # In the order that they depend on each other, with the steps behind the shipped weights.
@@ -50,7 +50,7 @@ def main(
     """Train one of the station's weight files, or join the train lists into a manifest in the work folder."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("station").setLevel(logging.INFO)
-    space = Workspace(data, work, models, without)
+    space = RecipeFolders(data, work, models, without)
     models.mkdir(parents=True, exist_ok=True)
     if recipe == "virtual-people":
         click.echo(write_manifest(space))

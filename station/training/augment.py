@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
+from station.support.arrays import Array, Image
 from station.training.loop import Random
 
 

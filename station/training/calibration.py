@@ -9,20 +9,20 @@ from statistics import NormalDist
 
 import numpy as np
 
-from station.arrays import Array
 from station.capture.manifest import Row, read_manifest
-from station.encoder import Encoder
+from station.domain.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, subsets
 from station.evaluation.pairs import EncodedRow, encode_rows
 from station.evaluation.rates import Curve, split_pairs
 from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance_at, strength
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
-from station.model_files import CALIBRATION, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import CALIBRATION, ModelFiles
+from station.support.arrays import Array
 from station.training.face_labels import in_studio
 from station.training.face_ruins import measure_ruins
 from station.training.lists import members, read_list
-from station.training.loop import Workspace, log
-from station.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, subsets
+from station.training.loop import RecipeFolders, log
 
 FACE_WEIGHTS = (0.15, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4)
 MOST_SAMPLES = 5
@@ -81,7 +81,7 @@ def fit_tail(impostors: Array) -> tuple[float, float]:
     return float(mean), float(deviation)
 
 
-def calibrate(space: Workspace, pack: str, portraits: Path | None) -> None:
+def calibrate(space: RecipeFolders, pack: str, portraits: Path | None) -> None:
     files = ModelFiles(space.models)
     measure_ruins(space, pack)
     rows = encode_rows(Encoder(files, pack), read_manifest(space.data / "validation.csv"), tuple(Trait))
@@ -125,7 +125,7 @@ def calibrate(space: Workspace, pack: str, portraits: Path | None) -> None:
     replace(calibration, face_minimum=face_minimum, curves=curves).save(space.models / CALIBRATION.format(pack=pack))
 
 
-def _studios(space: Workspace, portraits: Path | None) -> list[list[Row]]:
+def _studios(space: RecipeFolders, portraits: Path | None) -> list[list[Row]]:
     """Lots of people who each sat before one camera, in one light."""
     essex = [row for row in read_list(space.data, "train-face") if in_studio(row["person"], row["face"])]
     studios = [[Row(0, row["person"], "", {Trait.FACE: space.data / row["face"]}) for row in essex]]
@@ -155,7 +155,7 @@ def _past_decoding(reach: float) -> float:
     return float(strength(limit * (1 - DECODER_CREDIT))) if limit < DECODER_REACH else reach
 
 
-def _crowd_reach(space: Workspace, files: ModelFiles, scorer: Scorer) -> float:
+def _crowd_reach(space: RecipeFolders, files: ModelFiles, scorer: Scorer) -> float:
     """The strength that one pair of strangers' eyes in 100,000 reaches, on the train list's worst sensor.
 
     The validation list has too few half-covered eyes to show this tail. The networks learned from these eyes, so it

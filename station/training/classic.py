@@ -10,29 +10,29 @@ from typing import Any
 import numpy as np
 from rich.progress import track
 
-from station.arrays import Array
 from station.capture.manifest import read_manifest
-from station.classic.claims import Claims, Comparison
-from station.classic.curves import SHOWN
-from station.classic.features import Features, image_of, strip_image
-from station.classic.fit_file import write_fit
-from station.classic.fusion import Fusion, Method
-from station.classic.gabor import FUSERS, SHIPPED_GRIDS, Grids, gabor_features
-from station.classic.locator import Locator
-from station.classic.or_rule import unbeaten
-from station.classic.projection import Projection, discriminant, principal
-from station.classic.reading import Reading, trait_by_trait
-from station.classic.rows import fused_matrix
-from station.classic.shipped import fusion_records, organ
+from station.domain.traits import Trait
 from station.errors import CaptureError
 from station.evaluation.matchers import DEFAULT_MATCHER, Setup
 from station.evaluation.rates import Curve, people_of, split_pairs
-from station.iris.strip import Strip
-from station.model_files import ModelFiles
+from station.papers.classic.claims import AllPairs, Claims
+from station.papers.classic.curves import SHOWN
+from station.papers.classic.features import Features, image_of, strip_image
+from station.papers.classic.fit_file import write_fit
+from station.papers.classic.fusion import FusionRules, Method
+from station.papers.classic.gabor import FUSERS, SHIPPED_GRIDS, Grids, gabor_features
+from station.papers.classic.locator import Locator
+from station.papers.classic.or_rule import unbeaten
+from station.papers.classic.projection import Projection, discriminant, principal
+from station.papers.classic.reading import NormalisedRows, trait_by_trait
+from station.papers.classic.rows import fused_matrix
+from station.papers.classic.shipped import fusion_records, organ
+from station.pipeline.iris.strip import Strip
+from station.runtime.model_files import ModelFiles
+from station.support.arrays import Array
 from station.training.iris_strips import chosen, training_strips
 from station.training.lists import members, read_list
-from station.training.loop import Workspace
-from station.traits import Trait
+from station.training.loop import RecipeFolders
 
 PACK = "builtin"
 # The file's size limits these.
@@ -45,7 +45,7 @@ FACE_SAMPLES = (4, 8)
 Labelled = tuple[Array, Array]
 
 
-def fit_classic(space: Workspace) -> None:
+def fit_classic(space: RecipeFolders) -> None:
     setup = Setup(ModelFiles(space.models), PACK, track)
     training = training_images(space)
     components, virtual = gabor_training(training, SHIPPED_GRIDS, GABOR_COMPONENTS)
@@ -57,7 +57,7 @@ def fit_classic(space: Workspace) -> None:
 
     rows, traits = read_manifest(space.data / "validation.csv"), tuple(Trait)
     people, lda = people_of(rows), {trait: records[f"lda/{organ(trait)}"] for trait in traits}
-    comparison = Comparison.of(Reading.of(setup, rows, traits).features(turning=True), lda)
+    comparison = AllPairs.of(NormalisedRows.of(setup, rows, traits).features(turning=True), lda)
     fusion = _fitted(comparison, people)
     records |= fusion_records("rule", fusion)
     records |= fusion_records("deep", _fitted(trait_by_trait(DEFAULT_MATCHER, setup, rows, traits)[0], people))
@@ -67,11 +67,11 @@ def fit_classic(space: Workspace) -> None:
     write_fit(space.models, records)
 
 
-def _fitted(comparison: Comparison, people: Array) -> Fusion:
+def _fitted(comparison: AllPairs, people: Array) -> FusionRules:
     """On every pair of rows, as `station evaluate` makes them."""
     references, probes = np.nonzero(~np.eye(len(people), dtype=bool))
     claims = Claims.joined(list(comparison.batches(references[:, None], probes)))
-    return Fusion.fit(claims, people[references] == people[probes], track)
+    return FusionRules.fit(claims, people[references] == people[probes], track)
 
 
 def _corners(curve: Curve) -> Curve:
@@ -81,12 +81,12 @@ def _corners(curve: Curve) -> Curve:
     return Curve(curve.thresholds[kept], curve.fmr[kept], curve.fnmr[kept])
 
 
-def training_images(space: Workspace) -> dict[Trait, Labelled]:
+def training_images(space: RecipeFolders) -> dict[Trait, Labelled]:
     """The left eye stands for either."""
     return {Trait.FACE: _faces(space), Trait.LEFT: _eyes(space)}
 
 
-def _faces(space: Workspace) -> Labelled:
+def _faces(space: RecipeFolders) -> Labelled:
     def make() -> dict[str, Array]:
         encoder, paths, found = Locator(ModelFiles(space.models), PACK), defaultdict(list), []
         for row in read_list(space.data, "train-face"):
@@ -101,7 +101,7 @@ def _faces(space: Workspace) -> Labelled:
     return faces["images"], faces["people"]
 
 
-def _eyes(space: Workspace) -> Labelled:
+def _eyes(space: RecipeFolders) -> Labelled:
     strips = chosen(training_strips(space), flawed=False)
     images = [strip_image(Strip(*pair)) for pair in zip(strips["pixels"], strips["masks"], strict=True)]
     return np.array(images), strips["eyes"]

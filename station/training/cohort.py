@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from station import networks
-from station.arrays import Array
 from station.capture.manifest import Row
-from station.cores import side_by_side
-from station.encoder import Encoder, network_input
+from station.domain.traits import Trait
 from station.evaluation.pairs import read_row
-from station.iris.texture import PHASES, STRIDE, TURNS
-from station.mdhnd.paper_network import TraitNetworks
-from station.progress import Progress
+from station.papers.mdhnd.network import TraitNetworks
+from station.pipeline.encoder import Encoder, network_input
+from station.pipeline.iris.texture import PHASES, STRIDE, TURNS
+from station.runtime import networks
+from station.support.arrays import Array
+from station.support.cores import parallel_map
+from station.support.progress import Progress
 from station.training.lists import members
-from station.traits import Trait
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def read_cohort(name: str, encoder: Encoder, rows: Sequence[Row], progress: Prog
     faces: list[tuple[object, ...]] = []
     eyes: list[tuple[object, ...]] = []
     firsts: dict[tuple[str, Trait], tuple[int, Array]] = {}
-    read = side_by_side(
+    read = parallel_map(
         lambda row: read_row(encoder, row, tuple(Trait))[0], progress(rows, f"Reading the {name} images")
     )
     for row, samples in zip(rows, read, strict=True):

@@ -5,19 +5,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array
 from station.mdhnd.codes import DESK_CODE
 from station.mdhnd.decoder import AdaptiveDecoder
 from station.mdhnd.staged import as_likelihoods
-from station.training.loop import Random, Workspace, fit
+from station.runtime import networks
+from station.support.arrays import Array
+from station.training.loop import Random, RecipeFolders, fit
 
 BATCH = 16
 # Signal over noise at which 3.3% to 5.2% of the bits are wrong: just past the algebraic decoder's 2.9%.
 AMPLITUDES = (1.63, 1.84)
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     decoder = networks.placed(AdaptiveDecoder.untrained(DESK_CODE))
     validation = _received(np.random.default_rng([1, 0xDEC]), 400)
 

@@ -4,32 +4,32 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from station import networks
-from station.arrays import Array
 from station.capture.manifest import read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait, subsets
 from station.mdhnd.calibration import Calibration
 from station.mdhnd.decoder import AdaptiveDecoder
-from station.mdhnd.paper_network import TraitNetworks
 from station.mdhnd.scoring import DECODER_REACH, Scorer
 from station.mdhnd.staged import as_likelihoods
 from station.mdhnd.templates import bits
-from station.mdhnd.variants import PACK
-from station.model_files import CALIBRATION, ModelFiles
-from station.progress import silent
+from station.papers.mdhnd.network import TraitNetworks
+from station.papers.mdhnd.variants import PACK
+from station.pipeline.encoder import Encoder
+from station.runtime import networks
+from station.runtime.model_files import CALIBRATION, ModelFiles
+from station.support.arrays import Array
+from station.support.progress import silent
 from station.training.cohort import Cohort, read_cohort
-from station.training.loop import Random, Workspace, log
+from station.training.loop import Random, RecipeFolders, log
 from station.training.stages import Stage, Trainer, parameter_groups
 from station.training.step3 import cross_entropy
 from station.training.virtual_people import write_manifest
-from station.traits import Trait, subsets
 
 STEPS, RATE, BATCH = 100, 0.02, 12
 MOST_WORDS = 300
 _MOST_TEMPLATES = 400
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     files, nets = ModelFiles(space.models), TraitNetworks()
     nets.iris = networks.load(nets.iris, files.path("iris-cnn.safetensors"))
     calibration = Calibration.load(files.path(CALIBRATION.format(pack=PACK)))

@@ -8,20 +8,20 @@ import torch
 from torch import Tensor, nn
 
 from station.capture.manifest import Row
-from station.encoder import Encoder
+from station.domain.traits import Trait, eyes_of
 from station.evaluation.pairs import EncodedRow, desk_scores, encode_rows
 from station.evaluation.report import summarise
 from station.mdhnd.decoder import AdaptiveDecoder
 from station.mdhnd.hashing import HashingLayers
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import Scorer
-from station.model_files import CALIBRATION, PACKS, ModelFiles
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import CALIBRATION, PACKS, ModelFiles
 from station.training.calibration import recalibrated
 from station.training.cohort import Cohort
 from station.training.decoder_tuning import anchored_words, tune
 from station.training.run import Notes, Run
 from station.training.step1 import hashing_error, learn_hash
-from station.traits import Trait, eyes_of
 
 FROZEN_STEPS, END_TO_END_STEPS = 200, 30
 RATE = 2e-5

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
-from station.geometry import composed, scale_of, similarity, warp
-from station.iris.boundaries import Circle
+from station.pipeline.geometry import composed, scale_of, similarity, warp
+from station.pipeline.iris.boundaries import Circle
+from station.support.arrays import Array, Image
 from station.training import overlays
 from station.training.iris_labels import LabelledEye
 from station.training.loop import Random

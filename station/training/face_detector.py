@@ -8,18 +8,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array, Image
 from station.capture.images import read_image
-from station.face.align import aligned, alignment, face_size
-from station.face.detector import PATCH, STRIDE, to_patch
-from station.face.detector_net import DetectorNet
-from station.geometry import colour, moved, similarity, warp
+from station.pipeline.face.align import aligned, alignment, face_size
+from station.pipeline.face.detector import PATCH, STRIDE, to_patch
+from station.pipeline.face.detector_net import DetectorNet
+from station.pipeline.geometry import colour, moved, similarity, warp
+from station.runtime import networks
+from station.support.arrays import Array, Image
 from station.training.augment import degraded, relit
 from station.training.face_flaws import with_mask, with_spectacles
 from station.training.face_labels import MIRRORED_ORDER, drawn_faces, labelled_faces
 from station.training.lists import read_list
-from station.training.loop import Random, Workspace, fit
+from station.training.loop import Random, RecipeFolders, fit
 
 SCENES = 12
 PATCHES = 32
@@ -35,7 +35,7 @@ class Photo:
     faces: Array
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     drawn = drawn_faces(space)
     photos = _photos(space, "train-face") + _photos(space, "train-face-covered")
     photos += [Photo(frame, face[None]) for frame, face in zip(drawn["frames"], drawn["landmarks"], strict=True)]
@@ -70,7 +70,7 @@ def train(space: Workspace, steps: int) -> None:
     networks.save(network, space.models / "face-detector.safetensors")
 
 
-def _photos(space: Workspace, name: str) -> list[Photo]:
+def _photos(space: RecipeFolders, name: str) -> list[Photo]:
     labels = labelled_faces(space, name)
     return [
         Photo(colour(read_image(space.data / path)), faces[~np.isnan(faces[:, 0, 0])])

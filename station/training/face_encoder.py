@@ -8,15 +8,15 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array, Image
-from station.face.align import CORE, CROP, core
-from station.face.face_cnn import DIMENSIONS, FaceCNN
+from station.pipeline.face.align import CORE, CROP, core
+from station.pipeline.face.face_cnn import DIMENSIONS, FaceCNN
+from station.runtime import networks
+from station.support.arrays import Array, Image
 from station.training.augment import degraded, relit, smooth_field
 from station.training.face_flaws import compressed, pixelated, with_mask, with_spectacles
 from station.training.face_labels import drawn_faces, in_studio, labelled_faces, training_faces
 from station.training.lists import members, validation_error
-from station.training.loop import Random, Workspace, fit, log, low_precision
+from station.training.loop import Random, RecipeFolders, fit, log, low_precision
 
 BATCH = 64
 SCALE = 30
@@ -33,7 +33,7 @@ _X, _Y = np.meshgrid(*[np.arange(CORE, dtype=np.float32) - (CORE - 1) / 2] * 2)
 _RELIEF = np.exp(-((_X / 30) ** 2) - ((_Y - 12) / 48) ** 2) + 0.4 * np.exp(-((_X / 9) ** 2) - ((_Y - 12) / 14) ** 2)
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     faces, validation = training_faces(space), labelled_faces(space, "validation")
     _, labels, counts = np.unique(faces["people"], return_inverse=True, return_counts=True)
     # A lone image teaches little of what stays the same, and near-identical frames or profiles teach little more.

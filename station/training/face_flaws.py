@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import PIL.Image
 
-from station.arrays import Array, Image
-from station.face.align import CROP, INNER, TEMPLATE
-from station.geometry import colour, grey, similarity, warp
+from station.pipeline.face.align import CROP, INNER, TEMPLATE
+from station.pipeline.geometry import colour, grey, similarity, warp
+from station.support.arrays import Array, Image
 from station.training.loop import Random
 
 _BETWEEN_EYES = TEMPLATE[:2].mean(axis=0)

@@ -5,16 +5,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array, Image
-from station.face.align import CROP, core, exposed
-from station.face.assess import FLAWS
-from station.face.inspector_net import InspectorNet
-from station.geometry import similarity, warp
+from station.pipeline.face.align import CROP, core, exposed
+from station.pipeline.face.assess import FLAWS
+from station.pipeline.face.inspector_net import InspectorNet
+from station.pipeline.geometry import similarity, warp
+from station.runtime import networks
+from station.support.arrays import Array, Image
 from station.training.augment import relit
 from station.training.face_flaws import DAMAGE, damaged, with_mask, with_spectacles
 from station.training.face_labels import drawn_faces, labelled_faces, training_faces
-from station.training.loop import Random, Workspace, fit, low_precision
+from station.training.loop import Random, RecipeFolders, fit, low_precision
 
 BATCH = 48
 # The severities of damage that a face survives, and of damage that it does not. Between them either answer will do.
@@ -22,7 +22,7 @@ HARMLESS, RUINOUS = (0.15, 0.65), (1, 2.2)
 _WORN = {"rof/masked/": "mask", "rof/sunglasses/": "dark glasses"}
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     faces, validation, drawn = training_faces(space), labelled_faces(space, "validation"), drawn_faces(space)["crops"]
     crops, paths = [*faces["crops"], *drawn], [*faces["paths"], *[""] * len(drawn)]
     torch.manual_seed(0)

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from station.arrays import Array, Image
 from station.capture.images import read_image
-from station.face.align import aligned
-from station.geometry import colour, moved, similarity, warp
+from station.pipeline.face.align import aligned
+from station.pipeline.geometry import colour, moved, similarity, warp
+from station.support.arrays import Array, Image
 from station.synthetic.faces import draw_face
 from station.training.lists import read_list, set_aside
-from station.training.loop import Workspace
+from station.training.loop import RecipeFolders
 
 MOST_FACES = 4
 CANVAS = 256
@@ -19,7 +19,7 @@ MIRRORED_ORDER = [1, 0, 2, 4, 3]
 DRAWN_SEEDS = range(1_000_000, 1_000_300)
 
 
-def labelled_faces(space: Workspace, name: str) -> dict[str, Array]:
+def labelled_faces(space: RecipeFolders, name: str) -> dict[str, Array]:
     """For each image of a list with a face: its path, person, aligned crop, and landmarks.
 
     Landmarks are N×4×5×2: the subject first, then bystanders, then NaN.
@@ -38,7 +38,7 @@ def labelled_faces(space: Workspace, name: str) -> dict[str, Array]:
     return space.cached(f"faces-{name}", make)
 
 
-def training_faces(space: Workspace) -> dict[str, Array]:
+def training_faces(space: RecipeFolders) -> dict[str, Array]:
     """The plain list and the covered one, which name a person alike."""
     lists = [labelled_faces(space, name) for name in ("train-face", "train-face-covered")]
     return {key: np.concatenate([faces[key] for faces in lists]) for key in lists[0]}
@@ -49,7 +49,7 @@ def in_studio(person: str, path: str) -> bool:
     return path.startswith("essex94/") and set_aside(person, 2)
 
 
-def drawn_faces(space: Workspace) -> dict[str, Array]:
+def drawn_faces(space: RecipeFolders) -> dict[str, Array]:
     """Frames, landmarks and crops of drawn people, so that the demo's are within the networks' experience."""
 
     def make() -> dict[str, Array]:

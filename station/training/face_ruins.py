@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 from sklearn.cluster import KMeans
 
-from station.arrays import Array
-from station.face.align import aligned
-from station.face.identity import Ruins, most_closeness
-from station.face.reader import FaceReader
-from station.model_files import RUINS as FILE
-from station.model_files import ModelFiles
+from station.domain.traits import Trait
+from station.pipeline.face.align import aligned
+from station.pipeline.face.identity import Ruins, most_closeness
+from station.pipeline.face.reader import FaceReader
+from station.runtime.model_files import RUINS as FILE
+from station.runtime.model_files import ModelFiles
+from station.support.arrays import Array
 from station.synthetic.people import CAST
 from station.training.face_flaws import RUINS, ruined
 from station.training.face_labels import labelled_faces
-from station.training.loop import Workspace, log
-from station.traits import Trait
+from station.training.loop import RecipeFolders, log
 
 PEOPLE, CENTRES = 400, 5
 # No centre may stand for fewer people than this, so that none tells of anybody.
@@ -26,7 +26,7 @@ SOUND_REFUSED = 0.01
 _DRAWN_SHOTS, _DRAWN_MARGIN = 12, 1.15
 
 
-def measure_ruins(space: Workspace, pack: str) -> None:
+def measure_ruins(space: RecipeFolders, pack: str) -> None:
     reader, faces = FaceReader(ModelFiles(space.models), pack), labelled_faces(space, "train-face")
     random = np.random.default_rng(0)
     frontal = np.flatnonzero(np.char.find(faces["paths"], "/profile/") < 0)

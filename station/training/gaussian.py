@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from station import networks
-from station.arrays import Array
 from station.mdhnd.codes import Code
 from station.mdhnd.decoder import CyclicDecoder
-from station.mdhnd.variants import decoder_part
+from station.papers.mdhnd.variants import decoder_part
+from station.runtime import networks
+from station.support.arrays import Array
 from station.training.loop import Random
 from station.training.stages import Stage, Trainer, parameter_groups
 

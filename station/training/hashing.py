@@ -10,16 +10,16 @@ from scipy.linalg import hadamard
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
-from station.iris.iris_cnn import IrisCNN
-from station.iris.texture import MAP, TURNS
+from station.domain.traits import Subset, Trait, subsets
 from station.mdhnd.hashing import INPUTS, WIDTHS, HashingLayers
 from station.mdhnd.templates import BITS
+from station.pipeline.iris.iris_cnn import IrisCNN
+from station.pipeline.iris.texture import MAP, TURNS
+from station.runtime import networks
 from station.training.iris_encoder import SAMPLES, contrastive, views
 from station.training.iris_strips import chosen, ruined_strips, textures, training_strips, validation_strips
 from station.training.lists import members
-from station.training.loop import Random, Workspace, fit
-from station.traits import Subset, Trait, subsets
+from station.training.loop import Random, RecipeFolders, fit
 
 PEOPLE = 64
 ROUNDS = 8
@@ -33,7 +33,7 @@ BANDWIDTHS = (1, 2, 4, 8)
 QUANTISATION, BALANCE = 0.1, 0.5
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     torch.manual_seed(0)
     iris = networks.load(IrisCNN(), space.models / "iris-cnn.safetensors")
     strips, validation, fixed = training_strips(space), validation_strips(space), np.random.default_rng(0)

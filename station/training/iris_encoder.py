@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array
-from station.iris.iris_cnn import IrisCNN
-from station.iris.strip import WIDTH, Strip
-from station.iris.texture import MAP, TURNS, texture
+from station.pipeline.iris.iris_cnn import IrisCNN
+from station.pipeline.iris.strip import WIDTH, Strip
+from station.pipeline.iris.texture import MAP, TURNS, texture
+from station.runtime import networks
+from station.support.arrays import Array
 from station.training.iris_strips import drawn_strips, textures, training_strips, validation_strips
 from station.training.lists import members
-from station.training.loop import Random, Workspace, fit, low_precision
+from station.training.loop import Random, RecipeFolders, fit, low_precision
 from station.training.strip_augment import Overlay, any_overlay, perturbed
 
 EYES = 24
@@ -29,7 +29,7 @@ SEPARATION, FORESIGHT = 6, 20
 LENGTH = 1 / 30
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     real, drawn, validation = training_strips(space), drawn_strips(space), validation_strips(space)
     strips = {name: np.concatenate([real[name], drawn[name]]) for name in real}
     eyes = [rows for rows in members(strips["eyes"]) if len(set(strips["paths"][rows])) > 1]

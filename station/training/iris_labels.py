@@ -6,11 +6,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
 from station.capture.images import read_image
-from station.geometry import grey, warp
-from station.iris.boundaries import Circle, fit_circle
-from station.iris.segmenter import Segmenter, crop_around
+from station.pipeline.geometry import grey, warp
+from station.pipeline.iris.boundaries import Circle, fit_circle
+from station.pipeline.iris.segmenter import Segmenter, crop_around
+from station.support.arrays import Array, Image
 from station.synthetic.canvas import photographed
 from station.synthetic.eyes import CENTRE, RADIUS, draw_eye
 

@@ -10,18 +10,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array, Image
 from station.capture.images import read_image
-from station.geometry import about, composed, grey, rotation, similarity, stretching, warp
-from station.iris.segmenter import FLAWS, TURN_BINS, VIEW, VIEW_RADIUS, Segmenter
-from station.iris.segmenter_net import SegmenterNet
+from station.pipeline.geometry import about, composed, grey, rotation, similarity, stretching, warp
+from station.pipeline.iris.segmenter import FLAWS, TURN_BINS, VIEW, VIEW_RADIUS, Segmenter
+from station.pipeline.iris.segmenter_net import SegmenterNet
+from station.runtime import networks
+from station.support.arrays import Array, Image
 from station.training.augment import degraded, relit
 from station.training.eye_scene import EyeScene, spoil
 from station.training.face_labels import DRAWN_SEEDS
 from station.training.iris_labels import LabelledEye, drawn, from_row, model_labelled
 from station.training.lists import read_list, set_aside
-from station.training.loop import Random, Workspace, fit, log, low_precision
+from station.training.loop import Random, RecipeFolders, fit, log, low_precision
 
 BATCH = 16
 
@@ -36,7 +36,7 @@ class Example(NamedTuple):
     close: float
 
 
-def train(space: Workspace, steps: int) -> None:
+def train(space: RecipeFolders, steps: int) -> None:
     rows = read_list(space.data, "train-iris")
     sensors: dict[str, list[LabelledEye]] = defaultdict(list)
     held_out: list[LabelledEye] = []

@@ -6,21 +6,21 @@ import cv2
 import numpy as np
 from rich.progress import track
 
-from station.arrays import Array, Image
 from station.capture.images import read_image
 from station.errors import CaptureError
-from station.geometry import similarity
-from station.iris.locate import LocatedEye, locate, set_right
-from station.iris.segmenter import Segmenter
-from station.iris.strip import Strip, unwrap
-from station.iris.texture import texture
+from station.pipeline.geometry import similarity
+from station.pipeline.iris.locate import LocatedEye, locate, set_right
+from station.pipeline.iris.segmenter import Segmenter
+from station.pipeline.iris.strip import Strip, unwrap
+from station.pipeline.iris.texture import texture
+from station.support.arrays import Array, Image
 from station.synthetic.eyes import draw_eye
 from station.training.augment import degraded
 from station.training.eye_scene import EyeScene, spoil
 from station.training.face_labels import DRAWN_SEEDS
 from station.training.iris_labels import LabelledEye
 from station.training.lists import members, read_list
-from station.training.loop import Random, Workspace
+from station.training.loop import Random, RecipeFolders
 
 LEAST_USABLE = 0.12
 MOST_SHIFT = 20
@@ -30,13 +30,13 @@ _Shot = tuple[str, str, Image]
 Change = Callable[[Random, EyeScene], object]
 
 
-def training_strips(space: Workspace) -> dict[str, Array]:
+def training_strips(space: RecipeFolders) -> dict[str, Array]:
     """Pixels, masks, eyes and sensors, with each eye's strips turned to agree. Each image has two `flawed` copies."""
     strips = space.cached("strips-train", lambda: _turned_alike(_strips(space, _images(space, "train-iris"), _FLAWS)))
     return _wanted(space, strips)
 
 
-def drawn_strips(space: Workspace) -> dict[str, Array]:
+def drawn_strips(space: RecipeFolders) -> dict[str, Array]:
     """The same of drawn eyes. The Iris-CNN would otherwise take the demo's for ink."""
 
     def images() -> Iterator[_Shot]:
@@ -47,12 +47,12 @@ def drawn_strips(space: Workspace) -> dict[str, Array]:
     return space.cached("strips-drawn", lambda: _turned_alike(_strips(space, images(), _FLAWS)))
 
 
-def validation_strips(space: Workspace) -> dict[str, Array]:
+def validation_strips(space: RecipeFolders) -> dict[str, Array]:
     strips = space.cached("strips-validation", lambda: _strips(space, _images(space, "validation"), _FLAWS))
     return _wanted(space, strips)
 
 
-def ruined_strips(space: Workspace) -> dict[str, Array]:
+def ruined_strips(space: RecipeFolders) -> dict[str, Array]:
     """Strips of the training eyes through a camera so poor that little texture is left.
 
     What remains in them is shading, which strangers share. The hashing layers are fitted to damp it.
@@ -92,11 +92,11 @@ def _ruin(random: Random, scene: EyeScene) -> None:
 _FLAWS: list[Change] = [spoil, _everyday]
 
 
-def _wanted(space: Workspace, strips: dict[str, Array]) -> dict[str, Array]:
+def _wanted(space: RecipeFolders, strips: dict[str, Array]) -> dict[str, Array]:
     return {name: column[strips["sensors"] != space.without] for name, column in strips.items()}
 
 
-def _images(space: Workspace, name: str, every: int = 1) -> Iterator[_Shot]:
+def _images(space: RecipeFolders, name: str, every: int = 1) -> Iterator[_Shot]:
     """The eye images of the training list or of a manifest."""
     rows = read_list(space.data, name)
     if "eye" in rows[0]:
@@ -107,7 +107,7 @@ def _images(space: Workspace, name: str, every: int = 1) -> Iterator[_Shot]:
         yield eye, path, read_image(space.data / path)
 
 
-def _strips(space: Workspace, images: Iterable[_Shot], changes: list[Change]) -> dict[str, Array]:
+def _strips(space: RecipeFolders, images: Iterable[_Shot], changes: list[Change]) -> dict[str, Array]:
     segmenter, random = Segmenter.load(space.models / "iris-segmenter.safetensors"), np.random.default_rng(0)
     found = []
     for eye, path, image in images:

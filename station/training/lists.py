@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from station.arrays import Array
 from station.evaluation.rates import Curve, split_pairs
+from station.support.arrays import Array
 
 
 def read_list(data: Path, name: str) -> list[dict[str, str]]:

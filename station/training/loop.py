@@ -13,9 +13,9 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from station import networks
-from station.arrays import Array
-from station.progress import Progress, silent
+from station.runtime import networks
+from station.support.arrays import Array
+from station.support.progress import Progress, silent
 
 log = logging.getLogger("station.training")
 Random = np.random.Generator
@@ -23,7 +23,7 @@ CHECKPOINT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Workspace:
+class RecipeFolders:
     """Where a recipe finds the lists, keeps caches and checkpoints, and writes weights.
 
     `without` names an iris sensor that the Iris-CNN and the hashing layers must not see.

@@ -7,11 +7,11 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from station import networks
 from station.mdhnd.codes import Code
 from station.mdhnd.decoder import CyclicDecoder
-from station.mdhnd.paper_network import DeepHash, JointLayers
-from station.mdhnd.variants import Decoding, Fusion, Variant, decoder_part, hash_part, joint_part
+from station.papers.mdhnd.network import DeepHash, JointLayers
+from station.papers.mdhnd.variants import Decoding, Fusion, Variant, decoder_part, hash_part, joint_part
+from station.runtime import networks
 from station.training import step2
 from station.training.cohort import Cohort
 from station.training.gaussian import learn_channel

@@ -10,10 +10,11 @@ from typing import Any
 from safetensors.torch import load_file
 from torch import nn
 
-from station import assets, networks
-from station.mdhnd.paper_network import TraitNetworks
-from station.model_files import ModelFiles
-from station.networks import Network
+from station.papers.mdhnd.network import TraitNetworks
+from station.runtime import networks
+from station.runtime.model_files import ModelFiles
+from station.runtime.networks import Network
+from station.support import assets
 from station.training.cohort import Cohort
 from station.training.stages import Trainer
 

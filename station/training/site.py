@@ -11,21 +11,21 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import Row, read_manifest
-from station.encoder import Encoder
+from station.domain.traits import Trait, eyes_of
 from station.errors import InputError
 from station.evaluation.matchers import DEFAULT_MATCHER
 from station.evaluation.pairs import check_files
 from station.mdhnd.matcher import Matcher
-from station.mdhnd.variants import VARIANTS
-from station.model_files import ModelFiles
-from station.progress import Progress, silent
+from station.papers.mdhnd.variants import VARIANTS
+from station.pipeline.encoder import Encoder
+from station.runtime.model_files import ModelFiles
+from station.support.progress import Progress, silent
 from station.training.cohort import Cohort, read_cohort
 from station.training.desk_model import train_desk
-from station.training.loop import Workspace
+from station.training.loop import RecipeFolders
 from station.training.paper import train_variants
 from station.training.run import Notes, Run
 from station.training.stages import Trainer
-from station.traits import Trait, eyes_of
 
 # The networks' inputs stay in memory, at about 100 kB a row.
 MAX_ROWS = 20_000
@@ -39,7 +39,7 @@ UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True)
-class Request:
+class TrainingRequest:
     """`pack` gives the faces that the desk's matcher learns from. `networks` trains the two networks too."""
 
     manifest: Path
@@ -53,7 +53,7 @@ class Request:
 
 
 def train(
-    request: Request, progress: Progress = silent, announce: Callable[[str, Notes], None] = lambda *_: None
+    request: TrainingRequest, progress: Progress = silent, announce: Callable[[str, Notes], None] = lambda *_: None
 ) -> dict[str, Notes]:
     """Train, or go on with an interrupted run, and return what was noted of each part.
 
@@ -62,7 +62,7 @@ def train(
     rows, held_out_rows = _divided(request)
     Matcher(request.base, request.pack)
     work = _work_folder(request, [*rows, *held_out_rows])
-    space, encoder = Workspace(request.manifest.parent, work, work / "models"), Encoder(request.base, request.pack)
+    space, encoder = RecipeFolders(request.manifest.parent, work, work / "models"), Encoder(request.base, request.pack)
     held_out = read_cohort("held-out", encoder, held_out_rows, progress)
     training = read_cohort("training", encoder, rows, progress)
     try:
@@ -86,7 +86,7 @@ def train(
     return journal
 
 
-def _divided(request: Request) -> tuple[list[Row], list[Row]]:
+def _divided(request: TrainingRequest) -> tuple[list[Row], list[Row]]:
     """The rows to learn from and those held out. What the manifests alone show to be wrong is refused at once."""
     rows = read_manifest(request.manifest)
     if len(rows) > MAX_ROWS:
@@ -166,7 +166,7 @@ def _census(cohorts: Sequence[Cohort], rows: Sequence[Row]) -> Notes:
     }
 
 
-def _work_folder(request: Request, rows: Sequence[Row]) -> Path:
+def _work_folder(request: TrainingRequest, rows: Sequence[Row]) -> Path:
     """Its checkpoints derive from people, so it is private and goes at the end. It resumes only the same request."""
     files = [(row.line, row.person, image.resolve(), image.stat()) for row in rows for image in row.images.values()]
     facts = [(line, person, str(image), stat.st_size, stat.st_mtime) for line, person, image, stat in files]

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from station.progress import Progress, silent
+from station.support.progress import Progress, silent
 from station.training.loop import Random, fit
 
 BATCH = 32

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array
-from station.mdhnd.paper_network import BANDWIDTHS, TraitNetworks
+from station.papers.mdhnd.network import BANDWIDTHS, TraitNetworks
+from station.runtime import networks
+from station.support.arrays import Array
 from station.training.cohort import Cohort
 from station.training.lists import validation_error
 from station.training.loop import Random

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from station.arrays import Array
 from station.mdhnd.bch import BCH
 from station.mdhnd.soft_decoding import chase, discrepancy, hard, ordered_statistics
+from station.support.arrays import Array
 from station.training.lists import members
 
 

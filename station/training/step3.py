@@ -5,10 +5,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from station import networks
-from station.arrays import Array
 from station.mdhnd.decoder import Decoder
-from station.mdhnd.paper_network import DeepHash, TraitNetworks
+from station.papers.mdhnd.network import DeepHash, TraitNetworks
+from station.runtime import networks
+from station.support.arrays import Array
 from station.training.cohort import Cohort
 from station.training.loop import Random
 from station.training.stages import BATCH, Stage, Trainer, parameter_groups

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from station.arrays import Array, Image
-from station.iris.strip import HEIGHT, WIDTH, Strip
+from station.pipeline.iris.strip import HEIGHT, WIDTH, Strip
+from station.support.arrays import Array, Image
 from station.training import overlays
 from station.training.augment import degraded, relit, smooth_field
 from station.training.loop import Random

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from station.domain.traits import Trait
 from station.training.lists import read_list
-from station.training.loop import Workspace
-from station.traits import Trait
+from station.training.loop import RecipeFolders
 
 ROWS = 6
 LEAST_FACES = 4
 
 
-def write_manifest(space: Workspace) -> Path:
+def write_manifest(space: RecipeFolders) -> Path:
     """There are more faces than pairs of eyes. The rest become people with a face alone."""
     data, path = space.data, space.work / "virtual-people.csv"
     random = np.random.default_rng(0)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QWidget
 
-from station import clock
 from station.desk import Desk
 from station.gallery.keyring import Account, Role
 from station.gui.parts.basics import Notice, button, choice, column, label, line, row
 from station.gui.parts.dialogs import NewPassphrase, Question
 from station.gui.parts.table import Column, Count, Fetch, Table
 from station.gui.shell import Shell
-from station.language import tr
+from station.support import clock
+from station.support.language import tr
 
 
 class AccountsTab(QWidget):

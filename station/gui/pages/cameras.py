@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 
 from station.capture import devices
 from station.capture.cameras import DEVICE, FOLDER, PIXEL_FORMATS, RESOLUTIONS, ROTATIONS, VIDEO, CameraChoice
+from station.domain.traits import Trait
 from station.gui.pages.page import Page
 from station.gui.parts import intake
 from station.gui.parts.basics import button, choice, column, form, label, row
 from station.gui.parts.pictures import LiveView
 from station.gui.rig import FACE_CAMERA, IRIS_CAMERA, Rig
 from station.gui.shell import Shell
-from station.language import tr
-from station.traits import Trait
+from station.support.language import tr
 
 
 class CameraPanel(QFrame):
@@ -23,7 +23,7 @@ class CameraPanel(QFrame):
         super().__init__()
         self.setObjectName("card")
         self._rig, self._role = rig, role
-        self._devices: list[devices.Device] = []
+        self._devices: list[devices.VideoDevice] = []
         self._offered: list[CameraChoice | str | None] = []
         self._counted = 0
         own = tr("The camera's own")
@@ -54,7 +54,7 @@ class CameraPanel(QFrame):
         rig.changed.connect(self._show)
         self._show()
 
-    def offer(self, found: list[devices.Device]) -> None:
+    def offer(self, found: list[devices.VideoDevice]) -> None:
         self._devices = found
         self._show()
 
@@ -146,7 +146,7 @@ class CamerasPage(Page):
         self._timer.stop()
 
     def _search(self) -> None:
-        def found(cameras: list[devices.Device]) -> None:
+        def found(cameras: list[devices.VideoDevice]) -> None:
             self.face.offer(cameras)
             self.iris.offer(cameras)
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
-from station.gallery.records import Person, Window
+from station.domain.people import Excerpt, Person
 from station.gui.shell import Shell
-from station.language import tr
-from station.text import shown
+from station.support.language import tr
+from station.support.text import shown
 
 _ID = Qt.ItemDataRole.UserRole
 
@@ -64,4 +64,4 @@ class ClaimField(QLineEdit):
                     self.picker.complete()
                     popup.setCurrentIndex(QModelIndex())
 
-        self._shell.front.submit(lambda desk: desk.people(text, window=Window("id", limit=8)), found)
+        self._shell.front.submit(lambda desk: desk.people(text, window=Excerpt("id", limit=8)), found)

@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from station.desk import Desk
+from station.domain.people import Consent, Person, check_visible, clean_name
+from station.domain.settings import Settings
+from station.domain.traits import Trait
 from station.errors import InputError
-from station.gallery.records import Consent, Person, check_visible, clean_name
-from station.gallery.settings import Settings
 from station.gui.pages.enroll_capture import CaptureStep, Draft
 from station.gui.pages.enroll_review import ReviewStep
 from station.gui.pages.page import Page
 from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row, shortcut
 from station.gui.parts.dialogs import LastDay, Question, consent_to, reading_box
 from station.gui.shell import Shell
-from station.language import tr
-from station.text import shown
-from station.traits import Trait
+from station.support.language import tr
+from station.support.text import shown
 
 DETAILS, REVIEW = 0, len(Trait) + 1
 _TRAITS = dict(enumerate(Trait, 1))

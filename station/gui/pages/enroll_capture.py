@@ -10,20 +10,20 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QKeySequence, QPixmap
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
+from station.domain.people import MAX_SAMPLES, clean_reason
+from station.domain.traits import Trait
 from station.errors import StationError
-from station.gallery.records import MAX_SAMPLES, clean_reason
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, label, row, shortcut
 from station.gui.parts.dialogs import Question
 from station.gui.parts.pictures import LiveView, Meters, Picture, as_qimage
 from station.gui.scanner import Scanner
 from station.gui.shell import Shell
-from station.gui.taken import Taken
-from station.language import tr
-from station.traits import Trait
+from station.gui.taken import Preview
+from station.support.language import tr
 
 if TYPE_CHECKING:
-    from station.live import Look
+    from station.desk.live import Look
 
 SAMPLES, BURST = 3, 10
 # How long the captured samples are shown before the next step.
@@ -34,7 +34,7 @@ PAUSE_SECONDS = 1.0
 class Draft:
     """What has been taken of a person so far."""
 
-    samples: dict[Trait, list[Taken]] = field(default_factory=lambda: {trait: [] for trait in Trait})
+    samples: dict[Trait, list[Preview]] = field(default_factory=lambda: {trait: [] for trait in Trait})
     exceptions: dict[Trait, str] = field(default_factory=dict)
 
     def covers(self, trait: Trait) -> bool:
@@ -53,7 +53,7 @@ class Thumbnails(QListWidget):
         self.setIconSize(QSize(side, side))
         self.setFixedHeight(side + 22)
 
-    def show_samples(self, samples: list[Taken]) -> None:
+    def show_samples(self, samples: list[Preview]) -> None:
         self.clear()
         for number, one in enumerate(samples, 1):
             icon, pixmap = QIcon(), QPixmap.fromImage(as_qimage(one.picture))
@@ -112,7 +112,7 @@ class CaptureStep(QWidget):
         shortcut(self, QKeySequence.StandardKey.Paste, lambda: self._load(intake.pasted()))
 
     @property
-    def _samples(self) -> list[Taken]:
+    def _samples(self) -> list[Preview]:
         return self.draft.samples[self.trait]
 
     def begin(self, draft: Draft, trait: Trait) -> None:
@@ -160,7 +160,7 @@ class CaptureStep(QWidget):
             self.scanner.stop()
             self.live.point_at(self.trait, tr("Captured"), self.trait.heading)
 
-    def _looked(self, look: Look, first: Taken | None) -> None:
+    def _looked(self, look: Look, first: Preview | None) -> None:
         capturing = self.automatic.isChecked() or self._by_hand
         self.live.show_look(look, tr("Hold still") if capturing else tr("Ready to capture"))
         if first or not self._samples:
@@ -170,7 +170,7 @@ class CaptureStep(QWidget):
         place = self.thumbnails.currentRow()
         self._show(self._samples[place] if 0 <= place < len(self._samples) else None)
 
-    def _show(self, one: Taken | None) -> None:
+    def _show(self, one: Preview | None) -> None:
         self.picture.show_image(one.picture if one else None)
         self.strip.show_image(one.strip if one else None)
         self.meters.show_levels(one.sample.quality.levels if one else {})
@@ -181,7 +181,7 @@ class CaptureStep(QWidget):
         self._by_hand = True
         self._watch()
 
-    def _captured(self, bursts: dict[Trait, list[Taken]]) -> None:
+    def _captured(self, bursts: dict[Trait, list[Preview]]) -> None:
         by_hand = self._by_hand
         for trait, best in bursts.items():
             _add(self.draft, trait, best)
@@ -204,7 +204,7 @@ class CaptureStep(QWidget):
             return
         draft, trait, one_frame = self.draft, self.trait, self._shell.rig.one_camera
 
-        def done(loaded: dict[Trait, Taken]) -> None:
+        def done(loaded: dict[Trait, Preview]) -> None:
             for found, one in loaded.items():
                 _add(draft, found, [one])
             if draft is self.draft:
@@ -235,7 +235,7 @@ class CaptureStep(QWidget):
         question.accepted.connect(self.finished)
 
 
-def _add(draft: Draft, trait: Trait, samples: list[Taken]) -> None:
+def _add(draft: Draft, trait: Trait, samples: list[Preview]) -> None:
     known = {one.sample.origin for one in draft.samples[trait]}
     draft.samples[trait] += [one for one in samples if one.sample.origin not in known]
     draft.exceptions.pop(trait, None)

@@ -9,19 +9,19 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QWidget
 
 from station.desk import Desk
+from station.domain.people import Consent, clean_reason
+from station.domain.traits import Trait, in_words
 from station.errors import DuplicateError, MismatchError, StationError, UnusableRecordError
-from station.gallery.records import Consent, clean_reason
 from station.gui.pages.enroll_capture import Draft, Thumbnails
 from station.gui.pages.visit_runner import Record, record_of
 from station.gui.parts.basics import Notice, button, card, column, label, line, row
 from station.gui.parts.dialogs import Question
 from station.gui.parts.pictures import Picture
 from station.gui.shell import Shell
-from station.language import tr
-from station.traits import Trait, in_words
+from station.support.language import tr
 
 if TYPE_CHECKING:
-    from station.enrolment import Enrolment
+    from station.desk.enrolment import Enrolment
 
 
 class ReviewStep(QWidget):

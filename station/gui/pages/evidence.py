@@ -6,12 +6,12 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy
 
+from station.domain.traits import Trait
+from station.domain.verdict import Verdict
 from station.gui import theme
 from station.gui.pages.visit_runner import Reading
 from station.gui.parts.pictures import Painted, embolden, fill, write
-from station.language import tr
-from station.traits import Trait
-from station.verdict import Verdict
+from station.support.language import tr
 
 # Strangers lie near 0.5.
 _FARTHEST = 0.6

@@ -6,16 +6,16 @@ from typing import Any
 
 from PySide6.QtGui import QKeySequence
 
-from station import clock
+from station.domain.traits import from_key, traits_label
+from station.domain.verdict import DECISION_LABELS, MATCH, NO_MATCH, SOURCE_LABELS, source_label
 from station.gallery.attempts import AttemptFilter
 from station.gui.pages.page import Page
 from station.gui.parts import intake
 from station.gui.parts.basics import button, choice, label, line, row, shortcut
 from station.gui.parts.table import Column, Count, Fetch, Table
 from station.gui.shell import Shell
-from station.language import tr
-from station.traits import from_key, traits_label
-from station.verdict import DECISION_LABELS, MATCH, NO_MATCH, SOURCE_LABELS, source_label
+from station.support import clock
+from station.support.language import tr
 
 Attempt = Mapping[str, Any]
 _KINDS = {"verify": tr("Verify"), "identify": tr("Identify"), "admit": tr("Admit"), "enroll": tr("Enroll")}

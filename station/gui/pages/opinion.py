@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from PySide6.QtWidgets import QWidget
 
 from station.desk import Desk
-from station.gui.parts.dialogs import Report
+from station.domain.traits import Trait
+from station.gui.parts.dialogs import ReportDialog
 from station.gui.shell import Shell
-from station.gui.taken import Taken
-from station.language import tr
-from station.traits import Trait
+from station.gui.taken import Preview
+from station.support.language import tr
 
 
-def ask_second_opinion(parent: QWidget, shell: Shell, person_id: str, shown: Mapping[Trait, Taken]) -> None:
+def ask_second_opinion(parent: QWidget, shell: Shell, person_id: str, shown: Mapping[Trait, Preview]) -> None:
     probe = {trait: one.sample for trait, one in shown.items()}
 
     def job(desk: Desk) -> str:
@@ -29,4 +29,4 @@ def ask_second_opinion(parent: QWidget, shell: Shell, person_id: str, shown: Map
         caveat = tr("This is advice and changes no decision. The classic scheme can pass a visitor on a face alone.")
         return "\n".join([verdict, "", *lines, "", caveat])
 
-    shell.front.submit(job, lambda text: Report(parent, tr("Second opinion"), text))
+    shell.front.submit(job, lambda text: ReportDialog(parent, tr("Second opinion"), text))

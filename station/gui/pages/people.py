@@ -6,19 +6,19 @@ from pathlib import Path
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox
 
-from station import clock
-from station.bulk import import_people
+from station.desk.importing import import_people
+from station.domain.people import Person
+from station.domain.traits import traits_label
 from station.errors import ConsentError
-from station.gallery.records import Person
 from station.gui.pages.page import Page
 from station.gui.pages.person_panel import PersonPanel
 from station.gui.parts import intake
 from station.gui.parts.basics import button, label, line, menu_button, row, shortcut
-from station.gui.parts.dialogs import Question, Report, erasure_warning, reading_box
+from station.gui.parts.dialogs import Question, ReportDialog, erasure_warning, reading_box
 from station.gui.parts.table import Column, Count, Fetch, Table
 from station.gui.shell import Shell
-from station.language import tr
-from station.traits import traits_label
+from station.support import clock
+from station.support.language import tr
 
 
 def _until(person: Person) -> str:
@@ -120,7 +120,7 @@ class PeoplePage(Page):
             run = partial(import_people, source=source, allow_partial=partly.isChecked())
             self.shell.in_background(
                 lambda desk: run(desk, consent=desk.take_consent(version=settings.consent_version)),
-                lambda report: Report(self, tr("Import of {name}", name=source.name), str(report)),
+                lambda report: ReportDialog(self, tr("Import of {name}", name=source.name), str(report)),
             )
 
         text = tr("Enroll everybody in {path}. Visits can go on meanwhile, and nothing is added twice.", path=source)

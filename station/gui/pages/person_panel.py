@@ -6,11 +6,10 @@ from itertools import zip_longest
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QGridLayout, QScrollArea
 
-from station import clock
-from station.arrays import Image
 from station.desk import Desk
+from station.domain.people import Person
+from station.domain.traits import Trait
 from station.errors import ConsentError
-from station.gallery.records import Person
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, column, holder, label, line, row
 from station.gui.parts.dialogs import (
@@ -24,8 +23,9 @@ from station.gui.parts.dialogs import (
 )
 from station.gui.parts.pictures import Picture
 from station.gui.shell import Shell
-from station.language import tr
-from station.traits import Trait
+from station.support import clock
+from station.support.arrays import Image
+from station.support.language import tr
 
 _FACTS = 7
 

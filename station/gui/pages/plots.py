@@ -9,16 +9,16 @@ from PySide6.QtCore import QLineF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from station.arrays import Array
+from station.domain.settings import FMR_RANGE
+from station.domain.traits import Subset, traits_label
 from station.evaluation.rates import Curve
-from station.gallery.settings import FMR_RANGE
+from station.evaluation.tradeoff import GRID, PastDecisions, Tradeoff
 from station.gui import theme
 from station.gui.parts.basics import column, row
 from station.gui.parts.pictures import Painted, write
-from station.language import tr
 from station.mdhnd.calibration import threshold_for
-from station.tradeoff import GRID, PastDecisions, Tradeoff
-from station.traits import Subset, traits_label
+from station.support.arrays import Array
+from station.support.language import tr
 
 # The low end of each logarithmic axis, where a measured rate of zero is drawn.
 _NO_FMR, _NO_FNMR = -6, -4

@@ -6,21 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTabWidget
 
-from station import clock, pinning
-from station.desk import Desk
+from station.desk import Desk, pinning
+from station.domain.policy import Policy
+from station.domain.settings import CONSENT_DAYS, IDLE_MINUTES, Settings
 from station.gallery.keyring import key_file, unlock
-from station.gallery.settings import CONSENT_DAYS, IDLE_MINUTES, Settings
 from station.gallery.store import Session
 from station.gui import theme
 from station.gui.pages.accounts import AccountsTab, AuditTab
 from station.gui.pages.page import Page
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, form, holder, label, line, row
-from station.gui.parts.dialogs import NewPassphrase, Question, Report, reading_box
+from station.gui.parts.dialogs import NewPassphrase, Question, ReportDialog, reading_box
 from station.gui.shell import Shell
 from station.gui.smoothness import warm_up
-from station.language import tr
-from station.policy import Policy
+from station.support import clock
+from station.support.language import tr
 
 
 def _number(limits: tuple[int, int], suffix: str) -> QSpinBox:
@@ -209,7 +209,8 @@ class SettingsPage(Page):
     def _restore(self) -> None:
         def start(path: Path) -> None:
             self.shell.in_background(
-                lambda desk: desk.admin.restore(path), lambda restored: Report(self, tr("Restored"), str(restored))
+                lambda desk: desk.admin.restore(path),
+                lambda restored: ReportDialog(self, tr("Restored"), str(restored)),
             )
 
         if path := intake.choose_file(self, tr("Restore"), tr("Backups (*.db);;All files (*)")):

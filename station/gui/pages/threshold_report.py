@@ -8,11 +8,11 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMarginsF
 from PySide6.QtGui import QImage, QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
-from station import clock
-from station.files import private_file, write_csv
-from station.language import tr
-from station.tradeoff import GRID, Study
-from station.traits import key, traits_label
+from station.domain.traits import key, traits_label
+from station.evaluation.tradeoff import GRID, Study
+from station.support import clock
+from station.support.files import private_file, write_csv
+from station.support.language import tr
 
 
 def write_curves(path: Path, study: Study) -> None:

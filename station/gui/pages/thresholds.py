@@ -8,8 +8,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from station.desk import Desk
+from station.domain.settings import FMR_RANGE
+from station.domain.traits import Subset, traits_label
 from station.errors import StationError
-from station.gallery.settings import FMR_RANGE
+from station.evaluation.tradeoff import PastDecisions, Study
 from station.gui import theme
 from station.gui.pages import threshold_report as reports
 from station.gui.pages.page import Page
@@ -17,11 +19,9 @@ from station.gui.pages.plots import Legend, Plots
 from station.gui.parts import intake
 from station.gui.parts.basics import button, card, choice, column, holder, label, menu_button, row
 from station.gui.shell import Shell
-from station.language import tr
 from station.mdhnd.calibration import threshold_for
 from station.mdhnd.targets import fmr_at
-from station.tradeoff import PastDecisions, Study
-from station.traits import Subset, traits_label
+from station.support.language import tr
 
 SHIPPED, GALLERY, MANIFEST = "shipped", "gallery", "manifest"
 _KEY = tr(
@@ -150,7 +150,7 @@ class ThresholdsPage(Page):
         self._load(manifest)
 
     def _load(self, manifest: Path | None = None) -> None:
-        from station import study
+        from station.desk import study
 
         if self._studying:
             self._stale = True

@@ -7,6 +7,8 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QFrame
 
+from station.domain.traits import Trait, swapped
+from station.domain.verdict import source_label
 from station.errors import CaptureError, ConsentError, StationError, UnusableRecordError, WaitError
 from station.gui.pages.claim_field import ClaimField
 from station.gui.pages.evidence import Banner, Bits, Gauge, Shares, Trace
@@ -18,15 +20,13 @@ from station.gui.parts.basics import button, card, column, label, row, shortcut
 from station.gui.parts.dialogs import ask_to_admit, ask_to_lift
 from station.gui.parts.pictures import LiveView, Picture
 from station.gui.shell import Shell
-from station.gui.taken import Taken
-from station.language import tr
-from station.traits import Trait, swapped
-from station.verdict import source_label
+from station.gui.taken import Preview
+from station.support.language import tr
 
 CLEAR_SECONDS = 15.0
 
 
-class Slot(QFrame):
+class TraitCard(QFrame):
     """One trait of a visit."""
 
     def __init__(self, trait: Trait, arrived: Callable[[intake.Arrivals], None]) -> None:
@@ -45,7 +45,7 @@ class Slot(QFrame):
         layout.setContentsMargins(10, 10, 6, 10)
         intake.Drops(self, arrived)
 
-    def show_sample(self, taken: Taken | None, otherwise: str = "") -> None:
+    def show_sample(self, taken: Preview | None, otherwise: str = "") -> None:
         self.picture.show_image(taken.picture if taken else None)
         self.status.setText(source_label(taken.source) if taken else otherwise)
 
@@ -54,8 +54,8 @@ class VerifyPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, tr("Verify"), "verify")
         self.runner = VisitRunner(shell, self)
-        self._files: dict[Trait, Taken] = {}
-        self._shown: dict[Trait, Taken] = {}
+        self._files: dict[Trait, Preview] = {}
+        self._shown: dict[Trait, Preview] = {}
         self._claimed: str | None = None
         self._record: Record | None = None
         self._loading: set[Trait] = set()
@@ -71,7 +71,7 @@ class VerifyPage(Page):
         self.live = LiveView(
             shell.rig, tr("No camera is chosen. Drop or paste images here, or choose one under Cameras.")
         )
-        self.slots = {trait: Slot(trait, partial(self._load, trait)) for trait in Trait}
+        self.slots = {trait: TraitCard(trait, partial(self._load, trait)) for trait in Trait}
         self.banner, self.gauge, self.shares, self.trace, self.bits = Banner(), Gauge(), Shares(), Trace(), Bits()
         self.photo = Picture(tr("Enrolled photo"), QSize(96, 96), tr("Enrolled photo").replace(" ", "\n"))
         self.photo.setFixedSize(96, 96)
@@ -202,7 +202,7 @@ class VerifyPage(Page):
         self._loading.update(free := free[: len(images)])
         visitor = self._visitor
 
-        def arrived(outcome: dict[Trait, Taken] | StationError) -> None:
+        def arrived(outcome: dict[Trait, Preview] | StationError) -> None:
             if visitor != self._visitor:
                 return
             self._loading -= set(free)
@@ -247,7 +247,7 @@ class VerifyPage(Page):
         self.banner.say(tr("Capturing the {trait}…", trait=trait.label))
         self.skip_button.setEnabled(True)
 
-    def _took(self, trait: Trait, taken: Taken) -> None:
+    def _took(self, trait: Trait, taken: Preview) -> None:
         self._shown[trait] = taken
         self.slots[trait].show_sample(taken)
 

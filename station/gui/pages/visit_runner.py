@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from station.arrays import Image
 from station.desk import Desk
+from station.desk.visit import Visit
+from station.domain.people import Person
+from station.domain.traits import Subset, Trait
+from station.domain.verdict import Verdict
 from station.errors import CaptureError, StationError
-from station.gallery.records import Person
 from station.gui.scanner import Scanner
 from station.gui.shell import Result, Shell
-from station.gui.taken import Taken
-from station.language import tr
-from station.traits import Subset, Trait
-from station.verdict import Verdict
-from station.visit import Visit
+from station.gui.taken import Preview
+from station.support.arrays import Image
+from station.support.language import tr
 
 if TYPE_CHECKING:
-    from station.live import Look
+    from station.desk.live import Look
 
 # How long a trait's first sample is waited for, and each further one.
 PATIENCE_SECONDS = 20.0
@@ -58,7 +58,7 @@ class _Run:
     visit: Visit | None = None
     claimed: Record | None = None
 
-    def __init__(self, given: Mapping[Trait, Taken]) -> None:
+    def __init__(self, given: Mapping[Trait, Preview]) -> None:
         self.taken = {trait: [one] for trait, one in given.items()}
         self.pending: Subset = ()
         self.tries = 1
@@ -90,7 +90,7 @@ class VisitRunner(QObject):
     def running(self) -> bool:
         return self._run is not None
 
-    def start(self, claimed: str | None, given: Mapping[Trait, Taken]) -> None:
+    def start(self, claimed: str | None, given: Mapping[Trait, Preview]) -> None:
         self.cancel()
         self._run = run = _Run(given)
         live = self._shell.rig.traits
@@ -169,7 +169,7 @@ class VisitRunner(QObject):
         self._pause()
         self._submit(lambda _: _refuse(run, error), lambda _: None)
 
-    def _captured(self, bursts: Mapping[Trait, Sequence[Taken]]) -> None:
+    def _captured(self, bursts: Mapping[Trait, Sequence[Preview]]) -> None:
         run = self._run
         assert run
         new, asked = {trait: best for trait, (best,) in bursts.items()}, run.pending
@@ -212,7 +212,7 @@ class VisitRunner(QObject):
             self._shell.poll()
 
 
-def _add(visit: Visit, samples: Mapping[Trait, Taken]) -> list[Reading]:
+def _add(visit: Visit, samples: Mapping[Trait, Preview]) -> list[Reading]:
     readings = []
     for trait, one in samples.items():
         visit.add(trait, one.sample, one.source)

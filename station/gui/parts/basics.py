@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from station.text import shown
+from station.support.text import shown
 
 Box = TypeVar("Box", bound=QBoxLayout)
 # A widget or a layout, with or without its share of spare room; or None for spare room alone.

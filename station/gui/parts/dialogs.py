@@ -8,16 +8,16 @@ from PySide6.QtCore import QDate, QRect, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCalendarWidget, QDialog, QLineEdit, QPlainTextEdit, QToolButton, QWidget
 
-from station import assets, clock
 from station.desk import Desk
+from station.domain.people import Consent
+from station.domain.settings import CONSENT_DAYS, Settings
 from station.errors import InputError, StationError
-from station.gallery.records import Consent
-from station.gallery.settings import CONSENT_DAYS, Settings
 from station.gui.parts.basics import Notice, button, column, form, label, line
 from station.gui.parts.basics import row as in_row
 from station.gui.shell import Shell
-from station.language import tr
-from station.text import shown
+from station.support import assets, clock
+from station.support.language import tr
+from station.support.text import shown
 
 
 class Dialog(QDialog):
@@ -93,7 +93,7 @@ class Question(Dialog):
         self._shell.poll()
 
 
-class Report(Dialog):
+class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, text: str) -> None:
         super().__init__(parent, title)
         self.text = reading_box(title, text)

@@ -8,13 +8,13 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from station.arrays import Image
 from station.capture.images import suffixes
 from station.desk import Desk
-from station.gui.taken import Taken
-from station.language import tr
-from station.traits import Trait
-from station.verdict import FILES
+from station.domain.traits import Trait
+from station.domain.verdict import FILES
+from station.gui.taken import Preview
+from station.support.arrays import Image
+from station.support.language import tr
 
 Arrivals = Sequence[Path | Image]
 
@@ -39,7 +39,7 @@ def choose_target(parent: QWidget, title: str, suggestion: str) -> Path | None:
     return Path(name) if name else None
 
 
-def read(images: Arrivals, traits: Sequence[Trait], one_frame: bool, desk: Desk) -> dict[Trait, Taken]:
+def read(images: Arrivals, traits: Sequence[Trait], one_frame: bool, desk: Desk) -> dict[Trait, Preview]:
     """A worker's job: each image as its trait or, in one-camera mode, a lone image as all that it shows."""
     from station.gui.previews import taken
 

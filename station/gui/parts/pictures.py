@@ -13,16 +13,16 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QColor, QHideEvent, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from station.arrays import Image
 from station.capture.feed import Frame
+from station.domain.traits import Trait
 from station.gui import theme
 from station.gui.rig import Rig
-from station.language import tr
-from station.quality import PASS_LEVEL
-from station.traits import Trait
+from station.pipeline.quality import PASS_LEVEL
+from station.support.arrays import Image
+from station.support.language import tr
 
 if TYPE_CHECKING:
-    from station.live import Look
+    from station.desk.live import Look
 
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _GOOD, _POOR, _PALE = QColor("#46dc82"), QColor("#ffc83c"), QColor("#aab5c4")

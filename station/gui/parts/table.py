@@ -10,18 +10,18 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from station.desk import Desk
+from station.domain.people import Excerpt
 from station.errors import StationError
-from station.gallery.records import Window
 from station.gui import theme
 from station.gui.parts.pictures import write
 from station.gui.shell import Shell
-from station.text import shown
+from station.support.text import shown
 
 PAGE = 200
 _PAGES_KEPT = 20
 Index = QModelIndex | QPersistentModelIndex
 Count = Callable[[Desk], int]
-Fetch = Callable[[Desk, Window], Sequence[Any]]
+Fetch = Callable[[Desk, Excerpt], Sequence[Any]]
 _ROOT = QModelIndex()
 _DISPLAY = Qt.ItemDataRole.DisplayRole.value
 
@@ -98,8 +98,8 @@ class Rows(QAbstractTableModel):
         self.total, self._fetch, self._pages, self._wanted, self._fetching = total, fetch, pages, [], False
         self.endResetModel()
 
-    def _window(self, page: int) -> Window:
-        return Window(self.order, self.descending, page * PAGE, PAGE)
+    def _window(self, page: int) -> Excerpt:
+        return Excerpt(self.order, self.descending, page * PAGE, PAGE)
 
     def _fetch_next(self) -> None:
         if self._wanted and not self._fetching and (fetch := self._fetch):

@@ -1,0 +1,229 @@
+"""One enrolment: the checks that keep one record to one person and one person to one record, and then the writing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from station.desk import pinning, sameness
+from station.desk.index import Index, left_out
+from station.desk.stored import Embeddings, by_trait, embed_stored, to_stored
+from station.domain.people import NOT_OFFERED, Consent, Person, StoredSample, cautions, check_room, check_visible
+from station.domain.policy import Policy
+from station.domain.traits import Subset, Trait, in_words, key, subset_of, swapped
+from station.domain.verdict import REFUSED, Verdict
+from station.errors import ConsentError, DuplicateError, EnrolmentError, MismatchError, UnusableRecordError, WaitError
+from station.gallery.store import Gallery
+from station.mdhnd.search import Templates, Threshold
+from station.pipeline.encoder import Sample
+from station.support.arrays import Array
+from station.support.language import tr
+from station.support.progress import Progress
+
+Embedded = dict[StoredSample, Array]
+
+
+@dataclass(frozen=True)
+class EnrolmentRequest:
+    """`exceptions` says why traits are missing. `allow_duplicate` and `vouch` are an administrator's reasons."""
+
+    person_id: str
+    samples: Mapping[Trait, Sequence[Sample]]
+    exceptions: Mapping[Trait, str] = field(default_factory=dict)
+    allow_duplicate: str = ""
+    vouch: str = ""
+
+
+class Enrolment:
+    """Making one runs the checks, without the lock. Samples for an existing record are an attempt, and are logged.
+
+    `person` is the record as it was then, if there was one.
+    """
+
+    def __init__(self, gallery: Gallery, index: Index, progress: Progress, request: EnrolmentRequest) -> None:
+        self._gallery, self._people, self._index, self._request = gallery, gallery.people, index, request
+        self._matcher = index.engine.matcher
+        self._new: Embedded = {}
+        self._flipped: Embeddings = {}
+        self._superseded: list[StoredSample] = []
+        self._templates: Templates = {}
+        self._unusable: dict[Trait, int] = {}
+        self._look_alikes: list[str] = []
+        self._searched_at: tuple[int, int] | None = None
+        if known := self._people.find(request.person_id):
+            index.templates(known.key)
+        else:
+            check_visible(request.person_id)
+        with gallery.db.transaction(write=False):
+            self.person = self._people.find(request.person_id)
+            stored = self._people.samples(self.person.key) if self.person else []
+        self._check(stored)
+        if self._new:
+            index.refresh(progress)
+            self._search_for_duplicates()
+
+    @property
+    def unoffered(self) -> Subset:
+        """The traits that have neither a sample nor an exception, and will be recorded as not offered."""
+        held = {*self.person.traits, *self.person.exceptions} if self.person else set()
+        return subset_of(set(Trait) - held - {sample.trait for sample in self._new} - self._request.exceptions.keys())
+
+    @property
+    def cautions(self) -> list[str]:
+        """Those that the record will have."""
+        if self.person and not self._new:
+            return self.person.cautions
+        traits = {*(self.person.traits if self.person else ()), *(sample.trait for sample in self._new)}
+        return cautions(subset_of(traits), self._unusable, self._index.engine.pack)
+
+    def _check(self, stored: list[StoredSample]) -> None:
+        samples = {trait: each for trait, each in self._request.samples.items() if each}
+        origins = {(sample.trait, sample.origin) for sample in stored}
+        nothing_new = all((trait, one.origin) in origins for trait, each in samples.items() for one in each)
+        if nothing_new and not (self.person and self.person.unusable):
+            return
+        sameness.check_consistent(self._matcher, _embeddings(samples))
+        held = embed_stored(self._index.engine.encoder, stored)
+        origins, record = {(sample.trait, sample.origin) for sample in held}, _first_enrolled(held)
+        if self.person:
+            # Before anything is compared with the record, so that every comparison ends as a logged attempt.
+            self._check_enough(self.person, subset_of(record), subset_of(samples))
+            if sameness.wrong_way_round(self._matcher, record, _embeddings(samples)):
+                samples = swapped(samples)
+                self._check_enough(self.person, subset_of(record), subset_of(samples))
+        unique = {(trait, sample.origin): sample for trait, each in samples.items() for sample in each}
+        self._new = {
+            replace(to_stored(trait, sample), added=trait in record): sample.embedding
+            for (trait, origin), sample in unique.items()
+            if (trait, origin) not in origins
+        }
+        if not self._new:
+            return
+        union, new = by_trait(held | self._new), by_trait(self._new)
+        if self.person and record:
+            self._attempt(self.person, record, {**_embeddings(samples), **new})
+        check_room(union)
+        self._flipped = self._index.engine.encoder.flipped({trait: each[0] for trait, each in samples.items()})
+        sameness.check_two_eyes(self._matcher, union, self._flipped)
+        self._superseded = [one for one in stored if one.trait in new and (one.trait, one.origin) not in origins]
+        self._unusable = {trait: count for trait, count in left_out(stored, held).items() if trait not in new}
+        self._templates = self._index.templates_from(union)
+
+    def _check_enough(self, person: Person, usable: Subset, offered: Subset) -> None:
+        vouched, lost = self._request.vouch, set(person.traits) - set(usable)
+        if not vouched and (lost.intersection(offered) or not usable):
+            raise UnusableRecordError(
+                tr(
+                    "The stored samples of the {traits} cannot be used, so nothing shows that these are the same "
+                    "person's. An administrator must vouch for that (--vouch).",
+                    traits=in_words(lost),
+                )
+            )
+        # A new trait is a new way in, so it takes all that a visit takes. More of a known trait takes only a match.
+        rule = self._gallery.settings.policy if set(offered) - set(usable) else Policy.ANY
+        if usable and (
+            lacking := rule.lacking(usable if vouched else person.traits, subset_of({*offered} & {*usable}))
+        ):
+            raise EnrolmentError(
+                tr("This id is enrolled already. To add samples to it, include the person's {traits}.", traits=lacking)
+            )
+
+    def _attempt(self, person: Person, record: Embeddings, offered: Embeddings) -> None:
+        settings, shared = self._gallery.settings, subset_of(offered.keys() & record.keys())
+        verdict = sameness.against_record(
+            self._matcher, record, offered, Threshold(settings.fmr), bool(self._request.vouch)
+        )
+        # Only what would pass a visit ends a run of failures, or a photograph would.
+        self._record(person, verdict, clears_lockout=not settings.policy.lacking(person.traits, shared))
+        if not verdict.matched:
+            raise MismatchError(
+                tr("The samples do not match the person enrolled under this id. Check the id, or use a new one.")
+            )
+
+    def _record(self, person: Person, verdict: Verdict, clears_lockout: bool) -> None:
+        """Under the write lock, so that parallel tries gain nothing."""
+        gallery, attempts = self._gallery, self._gallery.attempts
+        with gallery.db.transaction():
+            if not self._people.by_key(person.key):
+                raise EnrolmentError(tr("This person has just been erased."))
+            if hindrance := attempts.hindrance(person.key):
+                gallery.log_attempt("enroll", person, REFUSED, {"traits": key(verdict.traits), "reason": hindrance})
+            else:
+                gallery.log_attempt("enroll", person, verdict.decision, verdict.as_attempt() | {"tries": 1})
+                if not verdict.matched:
+                    attempts.count_failure(person.key)
+                elif clears_lockout:
+                    attempts.clear_lockout(person.key)
+        if hindrance:
+            raise WaitError(hindrance)
+
+    def _search_for_duplicates(self) -> None:
+        """Only if the gallery has changed since the last search."""
+        if (state := (self._people.revision, self._people.erasures)) == self._searched_at:
+            return
+        own = [self.person.key] if self.person else []
+        self._look_alikes = sameness.look_alikes(self._index, by_trait(self._new), self._flipped, own)
+        self._searched_at = state
+        if self._look_alikes and not self._request.allow_duplicate:
+            raise DuplicateError(
+                tr(
+                    "This person is enrolled already, as {id!r}. Add the samples to that id or, for a look-alike, "
+                    "have an administrator allow the duplicate (--allow-duplicate).",
+                    id=self._look_alikes[0],
+                ),
+                self._look_alikes[0],
+            )
+
+    def still_holds(self) -> bool:
+        """Under the write lock. False if the checks must be run again; a duplicate that came meanwhile is refused."""
+        pinning.require(self._gallery, self._index.engine)
+        if self._people.find(self._request.person_id) != self.person:
+            return False
+        if self._new:
+            if self._people.outdated(self._matcher.digest):
+                return False
+            self._search_for_duplicates()
+        return True
+
+    def save(self, name: str, consent: Consent) -> Person:
+        """In the transaction of `still_holds`. `name` is for a new record."""
+        gallery, request = self._gallery, self._request
+        if not self.person:
+            self._people.set_name(self._people.create(request.person_id, consent), name)
+        person = self._people.get(request.person_id)
+        if self._new or (consent.fixed and consent.until < person.consent.until):
+            if (renewed := consent.after(person.consent)).expired:
+                raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
+            gallery.set_consent(person, renewed)
+        if self._new:
+            person = self._save_samples(person)
+        exceptions = dict.fromkeys(Trait, NOT_OFFERED) | person.exceptions | dict(request.exceptions)
+        if (
+            lacking := {trait: why for trait, why in exceptions.items() if trait not in person.traits}
+        ) != person.exceptions:
+            self._people.set_exceptions(person.key, lacking)
+            gallery.record("record exceptions", person.key, ", ".join(lacking) or "none")
+        return self._people.get(request.person_id)
+
+    def _save_samples(self, person: Person) -> Person:
+        gallery, request = self._gallery, self._request
+        if self._superseded:
+            self._people.remove_samples(person.key, self._superseded)
+        self._people.add_samples(person.key, list(self._new))
+        replacing = f", in place of {len(self._superseded)} unusable" if self._superseded else ""
+        gallery.record("enroll", person.key, f"{len(self._new)} samples{replacing}")
+        self._index.store(person := self._people.get(person.id), self._templates, self._unusable)
+        if request.vouch and self.person:
+            gallery.record("vouch", person.key, note=request.vouch)
+        if self._look_alikes:
+            gallery.record("allow duplicate", person.key, note=request.allow_duplicate)
+        for other in self._look_alikes:
+            gallery.record("has a look-alike", self._people.get(other).key)
+        return person
+
+
+def _embeddings(samples: Mapping[Trait, Sequence[Sample]]) -> Embeddings:
+    return {trait: [sample.embedding for sample in each] for trait, each in samples.items()}
+
+
+def _first_enrolled(held: Embedded) -> Embeddings:
+    """Later samples are never the measure of still later ones, or a record could be walked over to a stranger."""
+    return {**by_trait(held), **by_trait({sample: one for sample, one in held.items() if not sample.added})}

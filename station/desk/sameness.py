@@ -1,0 +1,94 @@
+"""Whether samples are one person's: among themselves, against a record, and against everybody else."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from station.desk.index import Index
+from station.desk.stored import Embeddings, hashes_of, make_templates
+from station.domain.policy import Policy
+from station.domain.traits import Trait, eyes_of, subset_of, swapped
+from station.domain.verdict import MATCH, NO_MATCH, Verdict
+from station.errors import EnrolmentError, OddSamplesError
+from station.mdhnd.matcher import EYES_MINIMUM, Matcher
+from station.mdhnd.search import Threshold, distance_alone, mismatch, nearest, pair_distances, same_eye
+from station.support.arrays import Array
+from station.support.language import tr
+
+# The share of new people whom the search for duplicates may wrongly take for somebody, whatever the gallery's size.
+DUPLICATE_FMR = 1e-3
+
+
+def check_consistent(matcher: Matcher, embeddings: Embeddings) -> None:
+    """Each trait needs a sample that all its others match. A chain of likenesses could lead to anybody."""
+    for trait, each in embeddings.items():
+        links = pair_distances(matcher, trait, each, each) <= _own_limit(matcher, trait)
+        links |= links.T | np.eye(len(links), dtype=bool)
+        if odd := np.flatnonzero(~links[links.sum(axis=1).argmax()]).tolist():
+            message = tr(
+                "The {trait} samples do not all show one {trait}. Take again or leave out number {numbers}.",
+                trait=trait.label,
+                numbers=", ".join(str(place + 1) for place in odd),
+            )
+            raise OddSamplesError(message, trait, odd)
+
+
+def check_two_eyes(matcher: Matcher, embeddings: Embeddings, flipped: Embeddings) -> None:
+    """`flipped` has what `Encoder.flipped` makes of the eyes, since a mirror image would pass for another eye."""
+    left, right = (embeddings.get(eye, ()) for eye in eyes_of(Trait))
+    if same_eye(matcher, left, [*right, *flipped.get(Trait.RIGHT, ())]) or same_eye(
+        matcher, right, flipped.get(Trait.LEFT, ())
+    ):
+        raise EnrolmentError(tr("The same eye is given as both left and right. Take each eye again."))
+
+
+def wrong_way_round(matcher: Matcher, record: Embeddings, offered: Embeddings) -> bool:
+    def any_matches(shown: Embeddings) -> bool:
+        return any(same_eye(matcher, record.get(eye, ()), shown[eye]) for eye in eyes_of(shown))
+
+    return not any_matches(offered) and any_matches(swapped(offered))
+
+
+def against_record(matcher: Matcher, record: Embeddings, offered: Embeddings, bar: Threshold, vouched: bool) -> Verdict:
+    """The verdict on the worst of the samples, which must match as in a visit and each on its own trait.
+
+    If an administrator has `vouched` for the person, the latter is enough.
+    """
+    templates = make_templates(matcher, record)
+    hashes = hashes_of(matcher, {trait: each for trait, each in offered.items() if trait in record})
+    verdicts = []
+    for turn in range(max(map(len, hashes.values()))):
+        probe = {trait: each[turn % len(each)] for trait, each in hashes.items()}
+        verdict = nearest(matcher, {"": templates}, probe, bar).verdict
+        if vouched:
+            verdict = replace(verdict, decision=MATCH, reason=None)
+        for trait, hashed in probe.items():
+            limit = min(_own_limit(matcher, trait), 1 if trait is Trait.FACE else bar.threshold)
+            if not distance_alone(matcher, templates, trait, hashed) <= limit:
+                verdict = replace(verdict, decision=NO_MATCH, reason=mismatch((trait,)))
+        verdicts.append(verdict)
+    return max(verdicts, key=lambda verdict: (not verdict.matched, verdict.distance))
+
+
+def look_alikes(index: Index, embeddings: Embeddings, flipped: Embeddings, but: Collection[int]) -> list[str]:
+    """The ids of the people, `but` for some keys, whom any one sample matches, or the first of all traits together."""
+    matcher, views = index.engine.matcher, _views(embeddings, flipped)
+    found = []
+    for view in views:
+        probe = {trait: matcher.scorer.hash(trait, embedding) for trait, embedding in view.items()}
+        bar = Threshold(DUPLICATE_FMR / len(views), people=sum(index.searchable(subset_of(probe), Policy.ANY).values()))
+        found.append(nearest(matcher, index.shortlist(probe, Policy.ANY, True, but), probe, bar).verdict.person)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _views(embeddings: Embeddings, flipped: Embeddings) -> list[Mapping[Trait, Array]]:
+    """All that is searched for. An eye may have been enrolled on either side."""
+    first = {trait: each[0] for trait, each in embeddings.items()}
+    singles = [{trait: one} for lot in (embeddings, flipped) for trait, each in lot.items() for one in each]
+    views = [first] * (len(first) > 1) + singles
+    return [*views, *(swapped(view) for view in views if eyes_of(view))]
+
+
+def _own_limit(matcher: Matcher, trait: Trait) -> float:
+    return matcher.same_face if trait is Trait.FACE else EYES_MINIMUM

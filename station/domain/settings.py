@@ -1,0 +1,66 @@
+"""What an administrator can set for a gallery."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from station.domain.policy import Policy
+from station.errors import InputError
+from station.gallery.database import Database
+from station.runtime.model_files import check_pack
+from station.support import assets
+from station.support.arguments import of_type, one_of
+from station.support.language import tr
+
+FMR_RANGE = (1e-9, 1e-2)
+CONSENT_DAYS = (1, 3650)
+IDLE_MINUTES = (1, 120)
+MAX_CONSENT_TEXT = 20_000
+
+
+def _shipped_consent_text() -> str:
+    return (assets.RESOURCES / "consent.txt").read_text(encoding="utf-8").strip()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`fmr` is the false match rate that a whole attempt aims at, which gives the threshold."""
+
+    pack: str
+    policy: Policy = Policy.EVERY
+    fmr: float = 1e-4
+    consent_days: int = 730
+    consent_text: str = field(default_factory=_shipped_consent_text)
+    idle_minutes: int = 5
+
+    def __post_init__(self) -> None:
+        check_pack(self.pack)
+        object.__setattr__(self, "policy", one_of(self.policy, Policy))
+        text = of_type(self.consent_text, str, tr("The consent text"))
+        for what, amount, kind, (least, most) in (
+            (tr("The false match rate"), self.fmr, float, FMR_RANGE),
+            (tr("The days of consent"), self.consent_days, int, CONSENT_DAYS),
+            (tr("The idle minutes"), self.idle_minutes, int, IDLE_MINUTES),
+            (tr("The length of the consent text"), len(text.strip()), int, (1, MAX_CONSENT_TEXT)),
+        ):
+            if not least <= of_type(amount, kind, what) <= most:
+                raise InputError(tr("{what} must be from {least:g} to {most:g}.", what=what, least=least, most=most))
+
+    @property
+    def consent_version(self) -> str:
+        return hashlib.sha256(self.consent_text.encode()).hexdigest()[:12]
+
+    @property
+    def strictness(self) -> dict[str, Any]:
+        """What a restore must not take back."""
+        return {"policy": self.policy, "fmr": self.fmr}
+
+    @classmethod
+    def read(cls, db: Database) -> "Settings":
+        return cls(**{name: json.loads(value) for name, value in db.run("SELECT name, value FROM settings")})
+
+    def write(self, db: Database) -> None:
+        for name, value in asdict(self).items():
+            db.run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+        db.run("INSERT OR IGNORE INTO consent_texts VALUES (?, ?)", self.consent_version, self.consent_text)

@@ -1,0 +1,53 @@
+"""The demo's enrolments and visits. The drawn people pass through the same models and rules as anybody."""
+
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from station.desk import Desk
+from station.desk.api import Models
+from station.domain.traits import Trait
+from station.domain.verdict import DRAWINGS, Verdict
+from station.errors import CaptureError
+from station.support.language import tr
+from station.support.progress import Progress, silent
+from station.synthetic.eyes import draw_eye
+from station.synthetic.people import CAST, ENROLLED, SHOTS, DrawnPerson
+
+
+def enroll_drawn(desk: Desk, person: DrawnPerson) -> None:
+    """From all shots but the last, which is left for a visit."""
+    face, left, right = ([person.photograph(trait, shot) for shot in range(1, SHOTS)] for trait in Trait)
+    desk.enroll(person.id, name=person.name, consent=True, face=face, left=left, right=right)
+
+
+def make_gallery(path: Path, models: Models, progress: Progress = silent) -> Desk:
+    """A gallery of the enrolled part of the cast, under a passphrase that nobody needs to know."""
+    desk = Desk.create(path, models, passphrase=secrets.token_urlsafe(), pack="builtin", progress=progress)
+    for person in progress(ENROLLED, tr("Enrolling drawn people")):
+        enroll_drawn(desk, person)
+    return desk
+
+
+def visits(desk: Desk) -> Iterator[tuple[str, Verdict | CaptureError]]:
+    """What each visitor does, and what the desk says to it."""
+    first, second, stranger = ENROLLED[0], ENROLLED[1], CAST[-1]
+    webcam_eye = draw_eye(first.number, 0).photograph(np.random.default_rng(0), scale=0.2)
+    for story, claimed, shown in (
+        (f"{first.name} claims to be {first.id}.", first, first.visit(SHOTS)),
+        (f"{second.name} claims to be {first.id}.", first, second.visit(SHOTS)),
+        (
+            f"{stranger.name} holds up a photograph of {first.id}.",
+            first,
+            stranger.visit(SHOTS) | {Trait.FACE: first.photograph(Trait.FACE, SHOTS)},
+        ),
+        (f"{second.name} asks to be identified.", None, second.visit(SHOTS)),
+        (f"{stranger.name}, who is not enrolled, asks to be identified.", None, stranger.visit(SHOTS)),
+        (f"{first.name} shows an eye to a webcam.", first, first.visit(SHOTS) | {Trait.LEFT: webcam_eye}),
+    ):
+        try:
+            yield story, desk.decide(claimed.id if claimed else None, shown, DRAWINGS)
+        except CaptureError as refusal:
+            yield story, refusal

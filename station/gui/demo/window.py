@@ -1,0 +1,62 @@
+"""The window with simulated cameras, and a choice of which drawn person stands before them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from station.capture.cameras import Camera, CameraChoice, open_camera
+from station.desk.engine import Engines
+from station.domain.traits import Trait
+from station.domain.verdict import DRAWINGS
+from station.gallery.store import Session
+from station.gui.parts.basics import choice, holder, label, row
+from station.gui.preferences import Preferences
+from station.gui.rig import FACE_CAMERA, IRIS_CAMERA
+from station.gui.window import Window
+from station.support.language import tr
+from station.synthetic.people import CAST, ENROLLED, DrawnPerson, SimulatedCamera
+
+
+class DemoWindow(Window):
+    def __init__(self, path: Path, engines: Engines, cast: Sequence[DrawnPerson] = CAST) -> None:
+        # The cameras' threads read these attributes rather than the widgets.
+        self._visitor, self._eye, self._cast = cast[0], Trait.LEFT, cast
+        preferences = Preferences(path.with_name("window.ini"))
+        for role, name in ((FACE_CAMERA, tr("Simulated face camera")), (IRIS_CAMERA, tr("Simulated iris camera"))):
+            preferences.set_camera(role, CameraChoice(DRAWINGS, role, name))
+        super().__init__(path, engines, preferences, opener=self._open)
+        self.setWindowTitle(tr("station: demo with drawn people"))
+        self.locks = False
+        names = {
+            one.id: tr("{name}, enrolled as {id}", name=one.name, id=one.id) if one in ENROLLED else one.name
+            for one in cast
+        }
+        self.visitor = choice(tr("Drawn person at the desk"), names)
+        self.visitor.currentIndexChanged.connect(self._step_up)
+        about = label(tr("Demo: these people are drawn, and the gallery is thrown away at the end."), wrap=False)
+        banner = holder(row(about, None, label(tr("At the desk:"), wrap=False), self.visitor), "banner")
+        banner.setContentsMargins(14, 3, 18, 3)
+        self.frame.insertWidget(0, banner)
+        self.dress(banner)
+        self.gate.say_only(tr("Enrolling drawn people…"))
+        self.shell.rig.asked.connect(self._show_eye)
+
+    def enter(self, session: Session) -> None:
+        self.workspace.lock_button.setEnabled(False)
+        self.workspace.lock_button.hide()
+        self.workspace.settings.passphrase_button.hide()
+        self.ready.connect(lambda: self._step_up(self.visitor.currentIndex()))
+        super().enter(session)
+
+    def _open(self, camera: CameraChoice) -> Camera:
+        if camera.kind != DRAWINGS:
+            return open_camera(camera)
+        return SimulatedCamera(lambda: (self._visitor, Trait.FACE if camera.place == FACE_CAMERA else self._eye))
+
+    def _show_eye(self, trait: Trait) -> None:
+        if trait is not Trait.FACE:
+            self._eye = trait
+
+    def _step_up(self, index: int) -> None:
+        self._visitor = self._cast[index]
+        if self.is_ready and self._visitor in ENROLLED and not self.workspace.verify.claim.text():
+            self.workspace.verify.claim.setText(self._visitor.id)

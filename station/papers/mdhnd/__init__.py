@@ -1,0 +1,1 @@
+"""The variants and the tables of the MDHND paper."""

@@ -1,0 +1,1 @@
+"""Small helpers that know nothing of biometrics: the clock, files, translation, threads and progress."""
