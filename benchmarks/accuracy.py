@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
+from station.domain.packs import PACKS
 from station.domain.traits import Trait, subset_of, subsets
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.evaluation.rates import Curve, people_of, split_pairs
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
+from station.mdhnd.decision import decide
 from station.mdhnd.matcher import Matcher, parts_of
 from station.pipeline.encoder import Encoder
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.training.lists import members
 
 FUSED = ("test-desk", "test-wild", "test-hard", "test-paper")
@@ -42,7 +43,7 @@ def from_three_samples(matcher, encoded, subset):
     runs = [np.roll(rows, -start)[:3] for rows in members(people) for start in range(len(rows))]
     made = [matcher.templates({trait: [probes[row][trait] for row in run] for trait in subset}) for run in runs]
     references = {part: np.stack([one[part] for one in made]) for part in parts_of(subset)}
-    accepted = matcher.accepts(matcher.compare(references, probes, subset), threshold_for(DEFAULT_FMR))
+    accepted = decide(matcher.compare(references, probes, subset).distances, matcher.rule()).accepted
     own = people[[run[0] for run in runs], None] == people
     later = own.copy()
     np.put_along_axis(later, np.array(runs), False, axis=1)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from station.domain.traits import Trait, key
 from station.evaluation import matchers
-from station.evaluation.matchers import CLASSIC_MATCHERS
 from station.evaluation.report import evaluate
+from station.papers.names import CLASSIC_MATCHERS
 from station.runtime.model_files import ModelFiles
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -15,13 +15,14 @@ from flaws import ORDINARY_EYES, ORDINARY_FACES, POOR_EYES, POOR_FACES, lens
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
 from station.desk.engine import Engines
+from station.domain.packs import PACKS
+from station.domain.thresholds import DEFAULT_FMR, threshold_for
 from station.domain.traits import FACE_ALONE, Trait, eyes_of
 from station.errors import CaptureError
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.evaluation.rates import Curve, people_of
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
+from station.mdhnd.decision import decide
 from station.mdhnd.search import pair_distances
-from station.runtime.model_files import PACKS
 from station.training.lists import members
 
 THRESHOLD = threshold_for(DEFAULT_FMR)
@@ -74,7 +75,7 @@ def same_lens(engine, rows, opacity):
         comparison = engine.matcher.compare(
             {part: one[None] for part, one in templates.items()}, visitors, tuple(Trait)
         )
-        accepted += list(engine.matcher.accepts(comparison, THRESHOLD)[0])
+        accepted += list(decide(comparison.distances, engine.matcher.rule()).accepted[0])
     print(f"| {opacity} | {refused} of {len(hashes)} | {sum(accepted)} of {len(accepted)} |", flush=True)
 
 

@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
+from station.domain.packs import PACKS
 from station.domain.traits import Trait
 from station.evaluation.pairs import desk_scores, encode_rows
 from station.mdhnd.matcher import Matcher
 from station.pipeline.encoder import Encoder, network_input
 from station.runtime.hardware import device
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 
 BATCH = 256
 

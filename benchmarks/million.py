@@ -23,7 +23,7 @@ from station.domain.traits import Trait, eyes_of, key
 from station.errors import StationError
 from station.evaluation.pairs import encode_rows
 from station.gallery.crypto import unsealed
-from station.mdhnd.search import Threshold, nearest
+from station.mdhnd.search import nearest
 from station.mdhnd.templates import from_bytes
 from station.training.lists import read_list
 
@@ -66,7 +66,7 @@ def first_in_full(desk, probes, subset):
     """The id of the nearest person to each probe, by every template in the gallery."""
     least, found, last = np.full(len(probes), np.inf), np.zeros(len(probes), np.int64), 0
     sql = "SELECT key, secret, data FROM templates t JOIN people ON key = person WHERE t.traits = ? AND person > ?"
-    while probes and (batch := desk.gallery.db.run(f"{sql} ORDER BY person LIMIT 5000", key(subset), last)):
+    while probes and (batch := desk.gallery.store.db.run(f"{sql} ORDER BY person LIMIT 5000", key(subset), last)):
         keys, secrets, boxes = zip(*batch, strict=True)
         distances = desk.engine.matcher.before_decoding(from_bytes(list(map(unsealed, secrets, boxes))), probes, subset)
         found = np.where(distances.min(axis=0) < least, np.array(keys)[distances.argmin(axis=0)], found)
@@ -83,8 +83,8 @@ def search(desk, item, subset):
     """From the probe's hashes to the verdict."""
     matcher, person = desk.engine.matcher, item.row.person
     probe = {trait: matcher.scorer.hash(trait, item.embeddings[trait]) for trait in subset}
-    shortlist, ranking = timed(desk.index().shortlist, probe, Policy.ANY)
-    finding, deciding = timed(nearest, matcher, shortlist, probe, Threshold(people=arguments.people))
+    shortlist, ranking = timed(desk._models.index().shortlist, probe, Policy.ANY)
+    finding, deciding = timed(nearest, matcher, shortlist, probe, matcher.rule(people=arguments.people))
     return Search(person, probe, person in shortlist, finding.verdict.person, ranking + deciding)
 
 
@@ -117,7 +117,7 @@ with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as de
     )
     flat.add(codes)
     strangers = encode_rows(desk.engine.encoder, read_manifest(arguments.data / "validation.csv")[::5], tuple(Trait))
-    desk.index().enrolments()
+    desk._models.index().enrolments()
 
     print("| traits | searches | time | faiss | ratio | for a stranger | matched | wrongly | same first hit |")
     for subset in SUBSETS:

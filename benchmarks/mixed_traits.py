@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
+from station.domain.packs import PACKS
 from station.domain.traits import Trait, key
 from station.evaluation.pairs import encode_rows
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
+from station.mdhnd.decision import decide
 from station.mdhnd.matcher import Matcher
 from station.pipeline.encoder import Encoder
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.training.lists import members
 
 KINDS = ("own face, stranger's eyes", "own eyes, stranger's face", "genuine")
@@ -34,7 +35,7 @@ def trials(matcher, probes, people, subset, samples):
             own_eyes = [own | {Trait.FACE: other[Trait.FACE]} for other in strangers[turn::5]]
             for kind, visitors in zip(KINDS, (own_face, own_eyes, [own]), strict=True):
                 comparison = matcher.compare(references, visitors, subset)
-                accepted[kind] += matcher.accepts(comparison, threshold_for(DEFAULT_FMR)).sum()
+                accepted[kind] += decide(comparison.distances, matcher.rule()).accepted.sum()
                 tried[kind] += len(visitors)
     return [f"{accepted[kind]} of {tried[kind]:,}" for kind in KINDS]
 

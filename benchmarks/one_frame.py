@@ -15,6 +15,7 @@ import numpy as np
 
 from station.capture.images import read_image
 from station.capture.manifest import read_manifest
+from station.domain.packs import PACKS
 from station.domain.traits import Trait
 from station.errors import CaptureError
 from station.pipeline.encoder import Encoder
@@ -22,7 +23,7 @@ from station.pipeline.geometry import grey
 from station.pipeline.iris.locate import locate
 from station.pipeline.iris.segmenter import Segmenter
 from station.pipeline.one_frame import split
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.support import assets
 from station.synthetic.canvas import photographed
 from station.synthetic.frames import Pose, compose

@@ -27,11 +27,11 @@ from crowd import PASSPHRASE
 
 from station.capture.manifest import read_manifest
 from station.desk import Desk
-from station.desk.live import boundaries
 from station.domain.traits import Trait, eyes_of
 from station.errors import StationError
 from station.pipeline.face.align import aligned, core
 from station.pipeline.geometry import moved
+from station.pipeline.marks import boundaries
 from station.runtime.model_files import SFACE, YUNET
 
 parser = argparse.ArgumentParser(description=__doc__)

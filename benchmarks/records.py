@@ -12,13 +12,15 @@ import numpy as np
 
 from station.capture.manifest import read_manifest
 from station.desk import sameness
+from station.domain.packs import PACKS
+from station.domain.thresholds import threshold_for
 from station.domain.traits import FACE_ALONE, Trait
 from station.errors import OddSamplesError
 from station.evaluation.pairs import encode_rows
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
+from station.mdhnd.decision import decide
 from station.mdhnd.matcher import Matcher
 from station.pipeline.encoder import Encoder
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.training.lists import members
 
 EVERY = tuple(Trait)
@@ -55,7 +57,7 @@ def trials(encoded):
             others = [probes[other[turn % len(other)]] for other in people if other is not rows]
 
             def accepted(visitors, references=references):
-                return matcher.accepts(matcher.compare(references, visitors, EVERY), threshold_for(DEFAULT_FMR))[0]
+                return decide(matcher.compare(references, visitors, EVERY).distances, matcher.rule()).accepted[0]
 
             def alone(visitors, trait, references=references):
                 return matcher.before_decoding(references[trait,], visitors, (trait,))[0]

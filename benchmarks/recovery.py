@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from station.capture.manifest import read_manifest
+from station.domain.packs import PACKS
 from station.domain.traits import Trait, key, subset_of
 from station.evaluation.pairs import encode_rows
 from station.mdhnd.codes import DESK_CODE
@@ -23,7 +24,7 @@ from station.mdhnd.soft_decoding import hard, ordered_statistics
 from station.mdhnd.templates import bits
 from station.pipeline.encoder import Encoder
 from station.runtime import networks
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.training.lists import members
 
 NEAREST = 200

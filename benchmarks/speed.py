@@ -13,9 +13,9 @@ from crowd import PASSPHRASE, fill
 
 from station.capture.manifest import read_manifest
 from station.desk import Desk
+from station.domain.packs import PACKS
 from station.domain.traits import Trait
 from station.gui.demo.script import enroll_drawn
-from station.runtime.model_files import PACKS
 from station.synthetic.people import CAST, export
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -36,7 +36,7 @@ def report(label, work, runs=15):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    gallery, person = Path(scratch) / "gallery.db", CAST[0]
+    gallery, person = Path(scratch) / "gallery.store.db", CAST[0]
     export([person], Path(scratch))
     files = {trait: f"{scratch}/{person.id}/{trait}-4.png" for trait in Trait}
     command = [sys.executable, "-m", "station", "--gallery", gallery]

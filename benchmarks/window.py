@@ -18,14 +18,14 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from station.capture.cameras import VIDEO, CameraChoice, Pace, open_camera
-from station.capture.feed import Feed
+from station.capture.preferences import Preferences
 from station.desk import Desk
 from station.domain.traits import Trait
 from station.gui import launch
 from station.gui.demo.script import enroll_drawn
 from station.gui.pages.enroll import REVIEW
-from station.gui.preferences import Preferences
 from station.gui.window import Window
+from station.pipeline.session import CaptureSession
 from station.synthetic.people import CAST
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -122,14 +122,9 @@ def resident():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def stamped(feed, reader, pixels, offer=Feed._offer):
-    offer(feed, reader, pixels)
-    arrivals[feed.count % 64, id(feed)] = time.monotonic()
-
-
-def note_last_used():
-    scanner = pages.verify.runner.scanner
-    last_used[0] = arrivals[scanner._seen % 64, id(scanner._feed)]
+def note_last_used(session, frame, offer=CaptureSession.offer):
+    last_used[0] = frame.at
+    return offer(session, frame)
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -153,7 +148,7 @@ with tempfile.TemporaryDirectory() as scratch:
     for one in CAST[:4]:
         for trait in Trait:
             photograph(one, trait)
-    arrivals, last_used, beats, Feed._offer = {}, [0.0], [], stamped
+    last_used, beats = [0.0], []
     launch.application()
     heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     heart.timeout.connect(lambda: beats.append(time.monotonic()))
@@ -161,20 +156,20 @@ with tempfile.TemporaryDirectory() as scratch:
     window = Window(
         folder / "g.db",
         desk.engines,
-        Preferences(folder / "window.ini"),
+        Preferences(folder / "preferences.json"),
         opener=lambda choice: open_camera(choice) if choice.kind == VIDEO else Simulated(choice.place),
     )
-    window.locks, rig = False, window.shell.rig
+    window.locks, rig = False, window.shell.cameras
     rig.choose("face", CameraChoice(VIDEO, str(folder / "720p.avi"), "720p"))
     rig.choose("iris", CameraChoice("simulated", "iris", "iris"))
-    rig.asked.connect(lambda trait: scene.update(eye=scene["eye"] if trait is Trait.FACE else trait))
+    rig.on_ask.append(lambda trait: scene.update(eye=scene["eye"] if trait in (None, Trait.FACE) else trait))
     window.resize(1366, 768)
     window.show()
-    window.enter(desk.gallery.session)
+    window.enter(desk.session)
     until(lambda: window.is_ready)
     pages, looks = window.workspace, []
-    pages.verify.runner.scanner.looked.connect(note_last_used)
-    pages.enroll.capture.scanner.looked.connect(lambda: looks.append(1))
+    CaptureSession.offer = note_last_used
+    pages.enroll.capture.sampler.guided.connect(lambda: looks.append(1))
 
     with stalls("opening each page"):
         for page in (*pages.pages[::-1], pages.enroll):

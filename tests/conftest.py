@@ -25,7 +25,8 @@ def _own_folders(tmp_path_factory):
     """No test may find the user's gallery, models or downloads."""
     with pytest.MonkeyPatch.context() as patch:
         home = tmp_path_factory.mktemp("home")
-        patch.setattr("station.gallery.store.default_gallery", lambda: home / "gallery.db")
+        patch.setattr("station.gallery.sign_in.default_gallery", lambda: home / "gallery.store.db")
+        patch.setattr("station.capture.preferences.default_file", lambda: home / "preferences.json")
         patch.setattr("station.runtime.model_files.installed_folder", lambda: home / "models")
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
         patch.setenv("HF_HUB_CACHE", str(home / "hub"))
@@ -49,7 +50,9 @@ def drawn(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def _two_enrolled(tmp_path_factory):
-    with Desk.create(tmp_path_factory.mktemp("seed") / "gallery.db", passphrase=PASSPHRASE, pack="builtin") as desk:
+    with Desk.create(
+        tmp_path_factory.mktemp("seed") / "gallery.store.db", passphrase=PASSPHRASE, pack="builtin"
+    ) as desk:
         for person in CAST[:2]:
             enroll_drawn(desk, person)
     return desk
@@ -68,7 +71,7 @@ def matcher(_two_enrolled):
 @pytest.fixture
 def gallery(_two_enrolled, tmp_path):
     """A gallery of drawn-01 and drawn-02, each with three samples of every trait."""
-    return copied(_two_enrolled.gallery.path, tmp_path / "gallery" / "gallery.db")
+    return copied(_two_enrolled.gallery.path, tmp_path / "gallery" / "gallery.store.db")
 
 
 @pytest.fixture(scope="session")
@@ -84,7 +87,7 @@ def recovery_key(_two_enrolled):
 @pytest.fixture
 def session(_two_enrolled, gallery):
     """The administrator's sign-in to `gallery`."""
-    return replace(_two_enrolled.gallery.session, path=gallery)
+    return replace(_two_enrolled.session, path=gallery)
 
 
 @pytest.fixture
@@ -122,7 +125,7 @@ def spoil(desk, matcher, monkeypatch):
         def embed_usable(encoder, samples):
             return embed_stored(encoder, [one for one in samples if one not in spoilt])
 
-        for caller in ("index", "enrolment", "study", "stored"):
+        for caller in ("index", "enrolment", "review", "api"):
             monkeypatch.setattr(f"station.desk.{caller}.embed_stored", embed_usable)
         monkeypatch.setattr(matcher, "digest", f"after {matcher.digest}")
 
@@ -161,12 +164,12 @@ def make_driver(qtbot, monkeypatch, gallery, engines):
     from driver import Driver
 
     monkeypatch.setattr("station.gui.pages.enroll_capture.PAUSE_SECONDS", 0)
-    monkeypatch.setattr("station.gui.pages.enroll_capture.BURST", 4)
+    monkeypatch.setattr("station.gui.pages.enroll_capture.ENROLMENT_BURST", 4)
     monkeypatch.setattr("station.capture.devices.list_devices", list)
     # Limits that a busy test machine must not run into. Tests of the limits set their own.
-    for limit in ("gui.pages.visit_runner.PATIENCE", "gui.pages.visit_runner.LINGER", "gui.pages.verify.CLEAR"):
+    for limit in ("desk.live.PATIENCE", "desk.live_visit.LINGER", "gui.pages.verify.CLEAR"):
         monkeypatch.setattr(f"station.{limit}_SECONDS", 80)
-    for limit in ("gui.scanner.BURST_GAP", "capture.feed.SILENCE"):
+    for limit in ("pipeline.session.BURST_GAP", "capture.feed.SILENCE"):
         monkeypatch.setattr(f"station.{limit}_SECONDS", 80)
     made = []
 

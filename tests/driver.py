@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
 from station.capture.cameras import DEVICE, CameraChoice
+from station.capture.preferences import Preferences
 from station.domain.traits import Trait
 from station.gui.pages.enroll import REVIEW
-from station.gui.preferences import Preferences
 from station.gui.window import Window
 from station.synthetic.people import CAST
 
@@ -25,7 +25,7 @@ class Stage:
         self.open_cameras, self._poses, self._noise = 0, {}, np.random.default_rng(0)
 
     def asked(self, trait):
-        if self.follows and trait is not Trait.FACE:
+        if self.follows and trait in (Trait.LEFT, Trait.RIGHT):
             self.eye = trait
 
     def frame(self, place):
@@ -56,12 +56,12 @@ class StageCamera:
 class Driver:
     def __init__(self, qtbot, monkeypatch, gallery, engines, cameras=("face", "iris")):
         self.qtbot, self.monkeypatch, self.stage = qtbot, monkeypatch, Stage()
-        self.preferences = Preferences(gallery.parent.parent / "window.ini")
+        self.preferences = Preferences(gallery.parent.parent / "preferences.json")
         for role in cameras:
             self.preferences.set_camera(role, CameraChoice(DEVICE, role, f"{role} camera"))
         self.window = Window(gallery, engines, self.preferences, opener=self.stage)
         self.shell, self.gate = self.window.shell, self.window.gate
-        self.shell.rig.asked.connect(self.stage.asked)
+        self.shell.cameras.on_ask.append(self.stage.asked)
         self.window.resize(1366, 700)
         self.window.show()
         self.pages = self.window.workspace

@@ -3,11 +3,13 @@ import shutil
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from hypothesis import HealthCheck, settings
 
-from station.domain.people import StoredSample
+from station.desk.visit import Visit
+from station.domain.people import Person, StoredSample
 from station.domain.traits import Trait
 from station.gallery.crypto import derived
-from station.gallery.database import PAGE_BYTES
 from station.gallery.keyring import key_file
+from station.gallery.sqlite.database import PAGE_BYTES
+from station.support.progress import silent
 
 PASSPHRASE = "drawn people only"
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -44,10 +46,14 @@ def decrypted(session):
 
 def add_token(desk, person_id, name=""):
     """A person with a token for a sample and a template, where the models would only cost time."""
-    people = desk.gallery.people
-    with desk.gallery.db.transaction():
-        key = people.create(person_id, desk.take_consent())
-        people.set_name(key, name)
-        people.add_samples(key, [StoredSample(Trait.FACE, b"origin", person_id.encode())])
-        people.set_templates(key, "token", {(Trait.FACE,): person_id.encode()})
-    return key
+    people, person = desk.gallery.people, Person(person_id, desk.take_consent(), name, samples={Trait.FACE: 1})
+    with desk.gallery.transaction():
+        people.put(person)
+        people.set_samples(person.key, [StoredSample(Trait.FACE, b"origin", person_id.encode())])
+        people.set_templates(person.key, "token", {(Trait.FACE,): person_id.encode()})
+    return person.key
+
+
+def open_visit(desk, claimed_id, given, live=()):
+    """A visit that a test feeds by hand."""
+    return Visit(desk.gallery, desk._models.index, silent, claimed_id, given, live)

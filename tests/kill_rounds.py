@@ -21,7 +21,8 @@ from helpers import PASSPHRASE
 from station.desk import Desk
 from station.domain.people import SKETCH
 from station.domain.traits import Trait, subsets
-from station.gallery import backup, keyring, store
+from station.gallery import backup, keyring
+from station.gallery import sign_in as store
 from station.synthetic.people import CAST
 
 KINDS = ("enroll", "erase", "re-encode", "restore", "passphrase", "account", "back up")
@@ -29,7 +30,7 @@ cv2.setNumThreads(0)
 gallery, rounds = Path(sys.argv[1]), int(sys.argv[2])
 saved = gallery.with_name("backup.db")
 with Desk.open(gallery, passphrase=PASSPHRASE) as first:
-    session, engines = first.gallery.session, first.engines
+    session, engines = first.session, first.engines
     first.erase(*(person.id for person in first.people()))
     samples = {trait.value: [first.capture(trait, CAST[0].photograph(trait, 1))] for trait in (Trait.FACE, Trait.LEFT)}
     for name in ("kept-1", "kept-2", "gone"):
@@ -42,11 +43,11 @@ keyring.stretched = lambda passphrase, salt: hashlib.sha256(passphrase.encode() 
 with Desk(session) as first:
     first.change_passphrase(PASSPHRASE)
     first.admin.add_account("changer", f"{PASSPHRASE} 0")
-    session = first.gallery.session
+    session = first.session
 
 
 def entries(desk, action):
-    return desk.gallery.db.value("SELECT count(*) FROM audit WHERE action = ?", action)
+    return desk.gallery.store.db.value("SELECT count(*) FROM audit WHERE action = ?", action)
 
 
 def work(kind, tag, say):
@@ -62,7 +63,7 @@ def work(kind, tag, say):
             step = "enroll" if kind == "erase" and not extras else "erase" if len(extras) > 5 else kind
             person = {"enroll": f"extra-{tag}-{number}", "erase": extras and extras[0]}.get(step, "")
             if step == "restore":
-                with desk.gallery.db.transaction():
+                with desk.gallery.transaction():
                     for one in ("kept-1", "kept-2"):
                         desk.rename(one, "edited")
             say("begin", step, person)
@@ -106,10 +107,12 @@ def killed(kind, tag, delay):
 def check_keys(desk):
     """Whatever took effect in the key file has its audit entry, and the other way round."""
     store.sign_in(gallery, "changer", f"{PASSPHRASE} {entries(desk, 'reset passphrase')}")
-    added = desk.gallery.db.value("SELECT count(*) FROM audit WHERE action = 'add account' AND detail LIKE 'second%'")
+    added = desk.gallery.store.db.value(
+        "SELECT count(*) FROM audit WHERE action = 'add account' AND detail LIKE 'second%'"
+    )
     assert len(desk.admin.accounts()) == 2 + added - entries(desk, "remove account")
     # Only the one erased after the backup is ever erased on the key file's word alone.
-    assert desk.gallery.db.value("SELECT count(*) FROM audit WHERE detail LIKE '%in the key file'") <= 1
+    assert desk.gallery.store.db.value("SELECT count(*) FROM audit WHERE detail LIKE '%in the key file'") <= 1
     for copy in gallery.parent.glob("copy-*.db"):
         Desk.open(copy, passphrase=PASSPHRASE).close()
     for left in gallery.parent.glob("copy-*"):
@@ -124,7 +127,7 @@ def check(expected, said):
     if step == "rebuild":
         backup.restore(gallery, saved, None, PASSPHRASE)
     with Desk(store.sign_in(gallery, None, PASSPHRASE), engines) as desk:
-        desk.gallery.db.check()
+        desk.gallery.store.db.check()
         desk.admin.check_audit()
         people = {person.id: person for person in desk.people()}
         assert people.keys() ^ expected <= ({unsure} if state == "begin" else set()), (people.keys(), expected, said)

@@ -9,7 +9,6 @@ import pytest
 from helpers import PASSPHRASE, add_token, options
 
 from station.desk import Desk
-from station.desk.importing import import_people
 from station.domain.traits import Trait
 from station.errors import InputError, StationError
 from station.synthetic.people import CAST
@@ -21,7 +20,7 @@ ODD = [None, 7, -1, 2**70, 1.5, True, b"x", "\0", "\ud800", ["x"], {"x": 1}, obj
 def test_a_bad_argument_is_a_refusal_like_any_other(desk, gallery, engines, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("station.gallery.keyring.stretched", lambda *_: bytes(32))
-    monkeypatch.setattr("station.gallery.store.default_gallery", lambda: tmp_path / "default.db")
+    monkeypatch.setattr("station.gallery.sign_in.default_gallery", lambda: tmp_path / "default.db")
     face, admin = desk.capture("face", ONE.photograph(Trait.FACE, 1)), desk.admin
     opening = {"gallery": gallery, "models": engines, "passphrase": PASSPHRASE, "account": "admin"}
     enrolling = {"person_id": "new", "name": "", "consent": True, "face": [face], "frames": [], "exceptions": {}}
@@ -32,7 +31,7 @@ def test_a_bad_argument_is_a_refusal_like_any_other(desk, gallery, engines, tmp_
         (desk.enroll, enrolling | {"allow_duplicate": None, "vouch": None}),
         (lambda why: desk.enroll(**enrolling | {"exceptions": {"left": why}}), {"why": ""}),
         (lambda image: desk.enroll(**enrolling | {"face": [image]}), {"image": face}),
-        (lambda source: import_people(desk, source, consent=True), {"source": ""}),
+        (lambda source: desk.import_people(source, consent=True), {"source": ""}),
         (desk.take_consent, {"until": None, "version": None}),
         (desk.verify, {"person_id": ONE.id, "face": face, "left": face, "right": face}),
         (desk.identify, {"face": face}),
@@ -76,8 +75,8 @@ def test_a_bad_argument_is_a_refusal_like_any_other(desk, gallery, engines, tmp_
 def test_no_escape_code_from_a_file_or_an_older_gallery_reaches_the_terminal(station, desk, gallery, tmp_path):
     (tmp_path / "m.csv").write_text("person,face,\x1b[2Jnote\na,\x1b]0;x\x07.png,\x9b\n", encoding="utf-8")
     (tmp_path / "consent.txt").write_text("I agree\x1b[8m to anything")
-    desk.gallery.db.run("""UPDATE settings SET value = '"I agree\\u001b[8m"' WHERE name = 'consent_text'""")
-    desk.settings.write(desk.gallery.db)
+    desk.gallery.store.db.run("""UPDATE settings SET value = '"I agree\\u001b[8m"' WHERE name = 'consent_text'""")
+    desk.gallery.store.set_settings(desk.settings)
     add_token(desk, "\u202e1234")
     said = ""
     for command in (

@@ -6,10 +6,10 @@ from helpers import PASSPHRASE, add_token, flip
 
 from station.desk import Desk
 from station.errors import AccessError, DamageError, GalleryError
-from station.gallery import store
+from station.gallery import sign_in as store
 from station.gallery.backup import restore
-from station.gallery.database import Database
 from station.gallery.keyring import key_file
+from station.gallery.sqlite.database import Database
 from station.support import clock
 from station.synthetic.people import CAST
 

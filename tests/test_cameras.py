@@ -13,10 +13,12 @@ from PySide6.QtCore import Qt
 
 from station.capture import devices, feed
 from station.capture.cameras import DEVICE, FolderCamera, VideoCamera, open_camera
-from station.desk import live
+from station.capture.feed import Frame
+from station.capture.preferences import Preferences
+from station.domain.sources import Source
 from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.gui.preferences import Preferences
+from station.pipeline.session import CaptureSession, best_of
 from station.synthetic.people import CAST
 
 ONE, TWO, NEW = CAST[:3]
@@ -32,12 +34,12 @@ def _quick_retries(monkeypatch):
 def test_an_unplugged_cameras_last_frames_never_verify_the_previous_visitor(driver, desk, monkeypatch, buffers):
     page, delivered, replays = driver.pages.verify, [], itertools.count()
     desk.admin.change(policy="any")
-    driver.shell.rig.choose("iris", None)
+    driver.shell.cameras.choose("iris", None)
     driver.stage.script = lambda _, frame: delivered.append(frame) or frame
     assert driver.visit(ONE.id, ONE) == "Match"
 
     monkeypatch.setattr(feed, "SILENCE_SECONDS", 0.5)
-    monkeypatch.setattr("station.gui.pages.visit_runner.PATIENCE_SECONDS", 2)
+    monkeypatch.setattr("station.desk.live.PATIENCE_SECONDS", 2)
     count = len(delivered)
     driver.until(lambda: len(delivered) > count + 2)
     driver.stage.script = lambda *_: delivered[-1 - next(replays) % buffers]
@@ -45,7 +47,7 @@ def test_an_unplugged_cameras_last_frames_never_verify_the_previous_visitor(driv
     driver.until(lambda: "no new picture" in page.live.message)
     assert (page.claim.text(), page.live.frame, desk.attempts()[0]["decision"]) == (ONE.id, None, "refused")
 
-    monkeypatch.setattr("station.gui.pages.visit_runner.PATIENCE_SECONDS", 80)
+    monkeypatch.setattr("station.desk.live.PATIENCE_SECONDS", 80)
     driver.stage.script = lambda _, frame: frame
     assert driver.visit(ONE.id, TWO) == "No match"
 
@@ -90,7 +92,7 @@ def ports(monkeypatch):
 @pytest.fixture
 def plugged(ports, no_cameras):
     ports.install()
-    no_cameras.shell.rig._opener = open_camera
+    no_cameras.shell.cameras._opener = open_camera
     panel = no_cameras.open(no_cameras.pages.cameras).face
     no_cameras.choose(panel.source, panel.source.findText("Desk camera"))
     no_cameras.until(lambda: panel.view.frame)
@@ -108,7 +110,7 @@ def test_a_camera_is_chosen_by_name_set_up_and_remembered_by_its_id(plugged, por
     before, opened = panel.view.grab().toImage(), len(ports.opened)
     plugged.press(panel.mirrored)
     assert (panel.view.grab().toImage() != before, len(ports.opened)) == (True, opened)
-    kept = Preferences(tmp_path / "window.ini").camera("face")
+    kept = Preferences(tmp_path / "preferences.json").camera("face")
     assert (kept.kind, kept.place, kept.rotation, kept.mirrored) == (DEVICE, "usb-serial-7", 90, False)
 
 
@@ -153,7 +155,7 @@ def test_an_emitter_that_lights_every_other_frame_and_a_face_on_black(driver, de
 
     driver.stage.script = script
     driver.until(lambda: all(next(counter) > 12 and next(counter) for counter in counters.values()))
-    driver.pages.verify.runner.scanner.looked.connect(lambda look: shown.append(look.instruction))
+    driver.pages.verify.runner.guided.connect(lambda look: shown.append(look.instruction))
     assert driver.visit(ONE.id, ONE) == "Match"
     assert set(shown) <= {None, "Now the right eye"}
 
@@ -196,7 +198,7 @@ def test_a_video_and_a_folder_stand_in_and_are_logged_as_recordings(no_cameras, 
     assert np.abs(VideoCamera(tmp_path / "face.avi").read() - frames[0].astype(int)).mean() < 5
     desk.enroll("new", consent=True, face=[NEW.photograph(Trait.FACE, 9)], left=[NEW.photograph(Trait.LEFT, 9)])
 
-    driver.shell.rig._opener = open_camera
+    driver.shell.cameras._opener = open_camera
     page = driver.open(driver.pages.cameras)
     for panel, offer, name in ((page.face, "A video file…", "face.avi"), (page.iris, "A folder of images…", "eyes")):
         driver.will_pick(tmp_path / name)
@@ -242,11 +244,15 @@ def lidded(eye):
     ],
 )
 def test_a_frame_gets_one_plain_instruction(desk, trait, frame, instruction):
-    look = live.look(desk.engine, frame, (trait,), {}, one_frame=False)
-    assert (look.instruction, bool(look.usable)) == (instruction, instruction is None)
-    assert instruction or len(look.points) == 5 or len(look.lines) >= 3
+    session = CaptureSession(desk.engine.encoder, desk.engine.checks)
+    session.want({trait: 1}, 1, {})
+    guidance = session.offer(Frame(frame, 1, 0, Source.CAMERA))
+    assert (guidance.instruction, bool(guidance.captured)) == (instruction, instruction is None)
+    assert instruction or len(guidance.marks.points) == 5 or len(guidance.marks.lines) >= 3
 
 
 def test_a_burst_keeps_its_sharpest_frames_once_each(desk):
-    frames = [cv2.GaussianBlur(EYE, (0, 0), blur) for blur in (2.5, 0.5, 0.5, 3, 1.5)]
-    assert live.best_of([desk.engine.encoder.read(Trait.LEFT, frame) for frame in frames], 2) == [2, 4]
+    samples = [
+        desk.engine.encoder.read(Trait.LEFT, cv2.GaussianBlur(EYE, (0, 0), blur)) for blur in (2.5, 0.5, 0.5, 3, 1.5)
+    ]
+    assert [one.origin for one in best_of(samples, 2)] == [samples[2].origin, samples[4].origin]

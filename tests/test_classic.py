@@ -9,12 +9,13 @@ import pytest
 from station.capture.manifest import read_manifest
 from station.domain.traits import Trait, key, subsets
 from station.errors import CaptureError, ModelError
-from station.evaluation import matchers
-from station.evaluation.matchers import CLASSIC_MATCHERS, Setup, load_matcher
+from station.evaluation.matchers import Setup
 from station.evaluation.rates import Curve, split_pairs
 from station.papers.classic.curves import validation_curves
 from station.papers.classic.fit_file import NAME
 from station.papers.classic.opinion import COMBINED, SecondOpinion
+from station.papers.loading import load_matcher
+from station.papers.names import CLASSIC_MATCHERS
 from station.runtime.model_files import ModelFiles
 from station.synthetic.people import CAST
 
@@ -35,8 +36,7 @@ def rows(drawn):
 
 
 @pytest.mark.parametrize("name", CLASSIC_MATCHERS)
-def test_every_matcher_tells_drawn_people_apart_on_the_traits_that_they_share(name, setup, rows, monkeypatch):
-    monkeypatch.setitem(matchers.CLASSIC_MATCHERS, name, CLASSIC_MATCHERS[name])
+def test_every_matcher_tells_drawn_people_apart_on_the_traits_that_they_share(name, setup, rows):
     distances = load_matcher(name, setup)(rows, tuple(Trait)).distances
     assert np.argwhere(np.isnan(distances)).tolist() == [[0, 2], [2, 0]]
     with_eyes = np.ix_([0, 1, 3, 4, 5], [0, 1, 3, 4, 5])
@@ -76,7 +76,7 @@ def test_the_second_opinion_needs_a_shared_trait(visits):
 
 
 def test_the_curves_are_whole_and_load_without_heavy_libraries():
-    curves = validation_curves(ModelFiles())
+    curves = {name: curve for name, (_, curve) in validation_curves(ModelFiles()).items()}
     assert curves["classic, combined"].eer <= curves["classic, left eye"].eer < curves["classic, face"].eer < 0.5
     for curve in curves.values():
         assert (curve.fmr[0], curve.fmr[-1], curve.fnmr[0], curve.fnmr[-1]) == (0, 1, 1, 0)

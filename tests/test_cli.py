@@ -96,7 +96,7 @@ def test_a_mistyped_gallery_is_not_created(station, tmp_path):
 
 
 def test_a_crash_is_not_reported_as_no_match(station, images, gallery, monkeypatch):
-    monkeypatch.setattr("station.desk.Desk.decide", lambda *_: 1 / 0)
+    monkeypatch.setattr("station.desk.Desk._decide", lambda *_: 1 / 0)
     assert station("--gallery", gallery, "verify", "drawn-01", *images(1, 4))[0] == 2
 
 
@@ -247,7 +247,7 @@ def test_a_bad_image_is_refused_before_the_models_load(gallery):
     script = "import sys, atexit, station.cli; atexit.register(lambda: print(*sys.modules)); station.cli.main()"
     command = [sys.executable, "-c", script, "--gallery", gallery, "verify", "drawn-01", "--face", __file__]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, "not an image" in done.stderr, "torch" in done.stdout.split()) == (2, True, False)
+    assert (done.returncode, "not an image" in done.stderr, "onnxruntime" in done.stdout.split()) == (2, True, False)
 
 
 def test_the_demo_runs_without_a_display(tmp_path):
@@ -275,7 +275,7 @@ def test_help_and_list_import_neither_torch_nor_qt(gallery):
     script = "import sys, station.cli, station.desk as d; d.Desk.open(sys.argv[1], passphrase=sys.argv[2]).people()"
     script += "; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, gallery, PASSPHRASE], text=True).split()
-    assert not {"torch", "PySide6", "galois", "cv2"} & set(modules)
+    assert not {"torch", "PySide6", "galois", "onnxruntime"} & set(modules)
 
 
 def test_every_command_and_option_is_documented():

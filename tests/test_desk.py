@@ -1,15 +1,17 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pytest
-from helpers import decrypted, shots
+from helpers import decrypted, open_visit, shots
 
 from station.desk import Desk
 from station.desk.visit import LIVE_TRIES
 from station.domain.people import MAX_SAMPLES
+from station.domain.sources import Source
+from station.domain.thresholds import threshold_for
 from station.domain.traits import Trait, key, subsets
 from station.errors import CaptureError, EnrolmentError, InputError, StationError
-from station.mdhnd.calibration import threshold_for
 from station.synthetic.people import CAST
 
 ONE, TWO, NEW, OTHER = CAST[:4]
@@ -98,7 +100,7 @@ def test_eyes_the_wrong_way_round_are_put_right_and_are_no_failure(desk):
     for decide in (partial(desk.verify, ONE.id), desk.identify) * 3:
         verdict = decide(face=face, left=right, right=left)
         assert (verdict.person, verdict.eyes_swapped, "wrong way round" in str(verdict)) == (ONE.id, True, True)
-    assert desk.gallery.db.run("SELECT * FROM waits") == []
+    assert desk.gallery.store.db.run("SELECT * FROM waits") == []
     assert not desk.verify(ONE.id, face=face, left=left, right=right).eyes_swapped
     assert not desk.verify(TWO.id, face=face, left=right, right=left).matched
     assert not desk.verify(ONE.id, face=TWO.photograph(Trait.FACE, 9), left=right, right=left).matched
@@ -140,10 +142,10 @@ def test_a_claim_of_an_unknown_id_is_logged_without_the_id(desk, session):
 
 
 def test_a_live_visit_is_one_attempt_with_bounded_tries_and_a_tighter_threshold(desk):
-    visit = desk.begin_visit(ONE.id, (), live=Trait)
+    visit = open_visit(desk, ONE.id, (), live=Trait)
     for shot in range(LIVE_TRIES + 2):
         for trait, image in (TWO if shot < LIVE_TRIES else ONE).visit(20 + shot).items():
-            visit.add(trait, image, "camera")
+            visit.add(trait, replace(desk.capture(trait, image), source=Source.CAMERA))
         visit.compare()
     verdict = visit.finish()
 
@@ -240,7 +242,7 @@ def test_an_eye_that_a_new_segmenter_cannot_outline_keeps_its_stored_outline(des
 
 def test_a_person_erased_elsewhere_stops_matching_at_once_even_in_mid_visit(desk, session):
     assert desk.identify(**ONE.visit(9)).matched
-    claim, search = desk.begin_visit(ONE.id, Trait), desk.begin_visit(None, Trait)
+    claim, search = open_visit(desk, ONE.id, Trait), open_visit(desk, None, Trait)
     for visit in (claim, search):
         for trait, image in ONE.visit(9).items():
             visit.add(trait, image)

@@ -11,15 +11,15 @@ from flaws import ORDINARY_EYES, ORDINARY_FACES, POOR_EYES, POOR_FACES, lens, tu
 from station.capture.images import read_image, to_png
 from station.desk.engine import Engines
 from station.desk.stored import embed_stored, to_stored
+from station.domain.packs import PACKS
+from station.domain.thresholds import DEFAULT_FMR, threshold_for
 from station.domain.traits import Trait
 from station.errors import CaptureError, DuplicateError, EnrolmentError
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
 from station.mdhnd.search import pair_distances
 from station.pipeline.face.align import CROP, TEMPLATE, aligned
 from station.pipeline.geometry import moved, similarity, stretching, warp
 from station.pipeline.iris.artefacts import deinterlaced, without_regular_patterns
 from station.pipeline.iris.boundaries import fit_circle, fit_stretch
-from station.runtime.model_files import PACKS
 from station.synthetic.people import CAST
 
 THRESHOLD = threshold_for(DEFAULT_FMR)

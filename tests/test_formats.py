@@ -9,7 +9,7 @@ from station.desk import Desk
 from station.domain.traits import Trait
 from station.errors import WaitError
 from station.gallery.backup import restore
-from station.gallery.schema import FORMAT_VERSION
+from station.gallery.sqlite.schema import FORMAT_VERSION
 from station.support import clock
 from station.synthetic.people import CAST
 
@@ -31,7 +31,7 @@ def test_a_gallery_of_each_format_opens_whole(stored, engines, number):
         desk.renew_consent(ONE.id, True)
         assert desk.verify(ONE.id, **ONE.visit(9)).matched
         assert not desk.verify(ONE.id, **TWO.visit(9)).matched
-        desk.gallery.db.check()
+        desk.gallery.store.db.check()
 
 
 def test_what_format_1_allowed_is_kept_and_the_new_rules_apply(stored, engines, monkeypatch):
@@ -47,7 +47,11 @@ def test_what_format_1_allowed_is_kept_and_the_new_rules_apply(stored, engines, 
             desk.verify(TWO.id, left=TWO.photograph(Trait.LEFT, 9))
         assert desk.verify("\u202e12", left=NEW.photograph(Trait.LEFT, 9)).matched
         desk.erase("\u202e12")
-        assert (desk.settings.policy, len(desk.gallery.erased), desk.admin.check_audit() > 0) == ("eye", 2, True)
+        assert (desk.settings.policy, len(desk.gallery.people.erased()), desk.admin.check_audit() > 0) == (
+            "eye",
+            2,
+            True,
+        )
 
 
 def test_a_backup_of_an_older_format_is_restored_and_stays_as_it_is(stored, tmp_path, engines):

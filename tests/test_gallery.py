@@ -18,13 +18,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from station.desk import Desk
-from station.domain.people import clean_id
+from station.domain.listings import AttemptFilter
+from station.domain.names import clean_id
 from station.domain.traits import Trait
 from station.errors import AccessError, DamageError, GalleryError, InputError
 from station.gallery import keyring
-from station.gallery.attempts import AttemptFilter
 from station.gallery.keyring import key_file
-from station.gallery.schema import FORMAT_VERSION
+from station.gallery.sqlite.schema import FORMAT_VERSION
 from station.synthetic.people import CAST
 
 ONE, TWO, NEW = CAST[:3]
@@ -53,7 +53,7 @@ def test_no_file_that_the_station_writes_holds_anything_readable(tmp_path, engin
         desk.admin.back_up(tmp_path / "backup.db")
         desk.admin.restore(tmp_path / "backup.db")
         secret = [*traces(desk, ONE), b"porter", b"supervisor", PASSPHRASE.encode(), desk.recovery_key.encode()]
-        with desk.gallery.db.transaction():
+        with desk.gallery.transaction():
             desk.rename(ONE.id, "Another name")
             files = {path.name: path for path in tmp_path.rglob("*") if path.is_file()}
             written = b"".join(path.read_bytes() for path in files.values()) + caplog.text.encode()
@@ -67,7 +67,7 @@ def test_erasure_leaves_nothing_of_the_person_in_the_decrypted_pages(desk, sessi
     desk.verify(ONE.id, **ONE.visit(9))
     desk.identify(**ONE.visit(9))
     desk.admin.admit(ONE.id, "Known to the porter")
-    key, db = desk.person(ONE.id).key, desk.gallery.db
+    key, db = desk.person(ONE.id).key, desk.gallery.store.db
     held = [ONE.id.encode(), ONE.name.encode(), b"porter", db.value("SELECT secret FROM people WHERE key = ?", key)]
     held += [
         db.value(f"SELECT substr({column}, 1, 24) FROM {table} WHERE person = ?", key)
@@ -81,7 +81,7 @@ def test_erasure_leaves_nothing_of_the_person_in_the_decrypted_pages(desk, sessi
     assert not [trace for trace in held + plain if trace in pages]
     assert sorted(gallery.parent.iterdir()) == [gallery, key_file(gallery)]
     assert ([left.id for left in desk.people()], desk.attempts()) == ([TWO.id], [])
-    assert not desk.index()._groups
+    assert [group.count for group in desk._models.index()._groups.values()] == [1]
     assert desk.admin.check_audit() == len(entries := desk.admin.audit())
     assert (entries[0]["action"], entries[0]["person"]) == ("erase", "(erased)")
 
@@ -90,7 +90,7 @@ def test_erasure_also_clears_the_copies_that_rebalanced_pages_leave(desk, sessio
     """With `secure_delete` alone, a few in a thousand stay."""
     chance = random.Random(1)
     ids = [f"id-{number}-" for number in chance.sample(range(10**6), 3000)]
-    with desk.gallery.db.transaction():
+    with desk.gallery.transaction():
         for person_id in ids:
             add_token(desk, person_id, f"name {person_id}" + "x" * chance.randrange(100))
     desk.erase(*ids[:2000])
@@ -111,13 +111,13 @@ def test_any_changed_byte_is_found(session, tmp_path, capfd, place, in_keys):
     changed = key_file(copy) if in_keys else copy
     flip(changed, int(place * changed.stat().st_size))
     with pytest.raises(DamageError), Desk(replace(session, path=copy)) as desk:
-        desk.gallery.db.check()
+        desk.gallery.store.db.check()
     assert capfd.readouterr() == ("", "")
 
 
 def test_a_changed_template_is_never_compared(desk, session, gallery, engines):
     key = desk.person(ONE.id).key
-    box = desk.gallery.db.value("SELECT data FROM templates WHERE person = ? AND traits = 'face+left+right'", key)
+    box = desk.gallery.store.db.value("SELECT data FROM templates WHERE person = ? AND traits = 'face+left+right'", key)
     page = (decrypted(session).index(box[:32]) + 16) // (8192 - 80)
     flip(gallery, page * 8192 + 100)
     with Desk(session, engines) as fresh, pytest.raises(DamageError):
@@ -127,7 +127,7 @@ def test_a_changed_template_is_never_compared(desk, session, gallery, engines):
 @pytest.mark.parametrize("part", ["gallery", "key file"])
 def test_a_gallery_from_a_newer_release_is_refused_untouched(desk, gallery, part, monkeypatch):
     if part == "gallery":
-        desk.gallery.db.run(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+        desk.gallery.store.db.run(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
     else:
         with monkeypatch.context() as patch, desk.gallery.changing_keyring():
             patch.setattr(keyring, "FORMAT", keyring.FORMAT + 1)
@@ -156,7 +156,7 @@ def test_a_new_gallery_keeps_the_key_file_of_one_that_was_moved(gallery):
 def test_foreign_keys_are_enforced_also_after_an_erasure(desk):
     desk.erase(ONE.id)
     with pytest.raises(GalleryError, match="FOREIGN KEY"):
-        desk.gallery.db.insert("templates", {"traits": "face", "person": 5, "data": b""})
+        desk.gallery.store.db.insert("templates", {"traits": "face", "person": 5, "data": b""})
 
 
 def test_ids_and_names_stay_text_in_searches_and_exports(desk, tmp_path):
@@ -226,5 +226,5 @@ def test_any_sequence_of_operations_agrees_with_a_plain_model(session, tmp_path,
             assert {one.id: (one.key, one.name) for one in desk.people()} == model
         assert all(len(desk.gallery.people.samples(one.key)) == sum(one.samples.values()) for one in desk.people())
         assert all(Trait.FACE in one.traits for one in desk.people())
-        desk.gallery.db.check()
+        desk.gallery.store.db.check()
         assert desk.admin.check_audit()

@@ -7,7 +7,6 @@ from datetime import timedelta
 import PIL.Image
 import pytest
 
-from station.desk.importing import import_people
 from station.domain.traits import Trait
 from station.support import clock
 from station.synthetic.people import CAST
@@ -41,7 +40,7 @@ def folder(drawn, tmp_path):
 
 @pytest.mark.parametrize("header", ["face,left eye,Right-Iris", "Face photo,LeftEye,iris_R"])
 def test_usual_names_of_the_columns_are_understood(desk, manifest, header):
-    report = import_people(desk, manifest(f"person,{header}", "a,3/face-1,3/left-1,3/right-1"), consent=True)
+    report = desk.import_people(manifest(f"person,{header}", "a,3/face-1,3/left-1,3/right-1"), consent=True)
     assert (desk.person("a").traits, report.refused) == (tuple(Trait), {})
 
 
@@ -66,21 +65,21 @@ def test_eyes_that_fail_refuse_the_person_unless_the_exception_is_recorded(stati
 
 
 def test_a_row_without_an_image_stops_no_other(desk, manifest):
-    report = import_people(desk, manifest("person,left", "a,", "b,3/left-1"), consent=True)
+    report = desk.import_people(manifest("person,left", "a,", "b,3/left-1"), consent=True)
     assert (report.enrolled, list(report.refused)) == (["b"], ["Line 2"])
 
 
 def test_a_row_unlike_most_others_is_left_out_and_is_no_attempt_on_a_second_run(desk, manifest):
     path = manifest("person,left", "a,3/left-1", "a,4/left-1", "a,3/left-2", "b,4/right-1", "b,3/right-1")
     for _ in range(2):
-        report = import_people(desk, path, consent=True)
+        report = desk.import_people(path, consent=True)
         assert (report.enrolled, list(report.refused)) == (["a"], ["Line 3", "Line 5", "Line 6"])
     assert (desk.person("a").samples, desk.attempts()) == ({"left": 2}, [])
 
 
 def test_a_new_import_does_not_stretch_a_shortened_consent(desk, manifest):
     soon = desk.renew_consent(ONE.id, desk.take_consent(clock.today() + timedelta(3))).consent.until
-    import_people(desk, manifest("person,left", f"{ONE.id},1/left-4"), consent=True)
+    desk.import_people(manifest("person,left", f"{ONE.id},1/left-4"), consent=True)
     assert (desk.person(ONE.id).samples["left"], desk.person(ONE.id).consent.until) == (4, soon)
 
 
@@ -92,14 +91,14 @@ def test_a_folder_is_read_whole_and_every_other_file_but_litter_is_listed(desk, 
     (path / "b").symlink_to(drawn / OTHER.id)
     (path / "loop").symlink_to(path)
     (path / "broken").symlink_to(tmp_path / "gone")
-    report = import_people(desk, path, consent=True)
+    report = desk.import_people(path, consent=True)
     assert [desk.person(one).samples for one in "ab"] == [{"face": 1, "left": 1, "right": 2}, dict.fromkeys(Trait, 4)]
     assert (list(report.ignored), list(report.refused)) == (["a/notes.txt", "list.csv"], ["broken", "loop"])
 
 
 @pytest.mark.parametrize("other", [{"a/eye-1.png": "3/left-1"}, {"a/left.dcm": None}], ids=["unclear", "unreadable"])
 def test_a_file_that_may_be_an_eye_leaves_no_face_only_record(desk, folder, other):
-    report = import_people(desk, folder({"a/face.png": "3/face-1"} | other), consent=True)
+    report = desk.import_people(folder({"a/face.png": "3/face-1"} | other), consent=True)
     assert (report.enrolled, "was not read" in report.refused["a/face.png"]) == ([], True)
 
 
@@ -115,5 +114,5 @@ def test_a_file_that_may_be_an_eye_leaves_no_face_only_record(desk, folder, othe
     ids=["too high", "too high, one trait", "too low", "sittings", "sorted by kind"],
 )
 def test_a_folder_at_the_wrong_level_merges_nobody(desk, folder, files, enrolled):
-    report = import_people(desk, folder(files), consent=True)
+    report = desk.import_people(folder(files), consent=True)
     assert (report.enrolled, len(report.refused)) == (enrolled, 0 if enrolled else len(files))

@@ -10,8 +10,9 @@ from helpers import PASSPHRASE
 
 from station.desk import Desk
 from station.errors import AccessError, GalleryError
-from station.gallery import store
-from station.gallery.database import Database
+from station.gallery import sign_in as store
+from station.gallery.sqlite import key_changes
+from station.gallery.sqlite.database import Database
 from station.support.files import private_file
 from station.synthetic.people import CAST
 
@@ -34,7 +35,7 @@ def outcome(gallery):
 
 @pytest.mark.parametrize("action", CHANGES)
 def test_a_change_that_a_long_reader_holds_up_has_no_effect(session, recovery_key, monkeypatch, action):
-    monkeypatch.setattr("station.gallery.database.LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("station.gallery.sqlite.database.LOCK_SECONDS", 0.05)
     before = outcome(session.path)
     with Desk(session) as desk, closing(Database(session.path, session.secrets)) as reader:
         with reader.transaction(write=False), pytest.raises(GalleryError, match="busy"):
@@ -49,15 +50,15 @@ def test_a_change_that_a_long_reader_holds_up_has_no_effect(session, recovery_ke
 def test_a_change_that_is_cut_short_is_decided_by_its_commit(
     desk, gallery, recovery_key, monkeypatch, action, committed
 ):
-    before, pin = outcome(gallery), Database.pin
+    before, stage = outcome(gallery), key_changes.stage
 
-    def pin_and_die(*given):
-        pin(*given)
+    def stage_and_die(*given):
+        stage(*given)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
-        patch.setattr("station.gallery.key_changes.tidy", lambda _: None)
-        patch.setattr(Database, "pin", pin if committed else pin_and_die)
+        patch.setattr("station.gallery.sqlite.key_changes.tidy", lambda _: None)
+        patch.setattr(key_changes, "stage", stage if committed else stage_and_die)
         CHANGES[action](desk, recovery_key)
     assert len(list(gallery.parent.iterdir())) == 3
     assert outcome(gallery) == ((True, action) if committed else before)
@@ -71,4 +72,4 @@ def test_on_macos_a_write_goes_past_the_drives_cache(desk, tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "fcntl", SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda _, what: asked.append(what)))
     with private_file(tmp_path / "a.keys") as file:
         file.write(b"keys")
-    assert (asked, desk.gallery.db.value("PRAGMA fullfsync")) == ([51, 51], 1)
+    assert (asked, desk.gallery.store.db.value("PRAGMA fullfsync")) == ([51, 51], 1)

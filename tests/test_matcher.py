@@ -3,13 +3,16 @@ import shutil
 import numpy as np
 import pytest
 
+from station.domain.packs import PACKS
+from station.domain.thresholds import DEFAULT_FMR, threshold_for
 from station.domain.traits import Trait, key, subsets
 from station.errors import ModelError
-from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
+from station.mdhnd.calibration import Calibration
+from station.mdhnd.decision import decide
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.templates import bits
 from station.pipeline.iris.strip import Strip
-from station.runtime.model_files import PACKS, ModelFiles
+from station.runtime.model_files import ModelFiles
 from station.support import assets
 from station.synthetic.people import CAST
 from station.training.calibration import fit_tail
@@ -34,9 +37,9 @@ def test_every_subset_tells_the_person_from_a_stranger(matcher, hashed, subset):
     comparison = matcher.compare(references(matcher, enrolled), [enrolled, again, stranger], subset)
 
     # A drawn face is discounted as a little odd, so it need not be nearest to itself.
-    assert subset == (Trait.FACE,) or comparison.distance[0, 0] < comparison.distance[0, 1]
-    assert comparison.distance[0, :2].max() < comparison.distance[0, 2]
-    assert matcher.accepts(comparison, threshold_for(DEFAULT_FMR)).tolist() == [[True, True, False]]
+    assert subset == (Trait.FACE,) or comparison.distances.fused[0, 0] < comparison.distances.fused[0, 1]
+    assert comparison.distances.fused[0, :2].max() < comparison.distances.fused[0, 2]
+    assert decide(comparison.distances, matcher.rule()).accepted.tolist() == [[True, True, False]]
     assert comparison.recovered.tolist() == [[True, True, False]]
 
 
@@ -45,7 +48,7 @@ def test_each_template_has_its_own_codeword_and_the_same_distances(matcher, hash
 
     assert matcher.scorer.decoder.code.decode(bits(first[every]["codeword"]))[1].all()
     assert (first[every]["codeword"] != second[every]["codeword"]).any()
-    distances = [matcher.compare(one, hashed, every).distance for one in (first, second)]
+    distances = [matcher.compare(one, hashed, every).distances.fused for one in (first, second)]
     np.testing.assert_array_equal(*distances)
 
 

@@ -7,6 +7,7 @@ import pytest
 from helpers import PASSPHRASE, shots
 
 from station.desk import Desk
+from station.domain.packs import PACKS
 from station.domain.traits import Trait
 from station.errors import ModelError
 from station.pipeline.encoder import Encoder
@@ -88,7 +89,7 @@ def test_the_builtin_detector_finds_one_face_in_every_frame_of_the_clips(open_sa
     assert set(counts) == {1}
 
 
-@pytest.mark.parametrize("pack", model_files.PACKS)
+@pytest.mark.parametrize("pack", PACKS)
 def test_real_faces_from_one_studio_never_match_a_stranger(open_samples, pack, station, tmp_path, request):
     folder = ["--models", request.getfixturevalue("opencv_models")] if pack == "opencv" else []
     rows = [f"{path.name[:3]},{path}" for path in sorted((open_samples / "faces").glob("*.jpg"))]

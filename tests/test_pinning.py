@@ -34,7 +34,7 @@ def lax_models(tmp_path, matcher):
 
 
 def test_an_edited_calibration_decides_nothing_until_an_administrator_takes_it(desk, operator_desk, lax_models):
-    with Desk(operator_desk.gallery.session, lax_models) as lax:
+    with Desk(operator_desk.session, lax_models) as lax:
         for act in (
             lambda: lax.verify(ONE.id, **NEW.visit(9)),
             lambda: lax.identify(**NEW.visit(9)),
@@ -56,7 +56,7 @@ def test_an_administrator_changes_the_models_by_command_and_it_is_audited(statio
 
 
 def test_other_models_re_encode_the_visitor_first_and_are_never_undone_by_another_desk(desk, session, other_models):
-    old, begun = desk.engine.matcher.digest, desk.index()
+    old, begun = desk.engine.matcher.digest, desk._models.index()
     with Desk(session, other_models) as changed:
         changed.admin.use_models()
         new = changed.engine.matcher.digest
@@ -93,8 +93,8 @@ def test_a_later_releases_weights_take_over_for_good(desk, operator_desk, tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(assets, "MODELS", shipped)
         if release:
-            patch.setattr("importlib.metadata.version", lambda _: release)
-        with Desk(operator_desk.gallery.session) as other, nullcontext() if takes_over else pytest.raises(ModelError):
+            patch.setattr("station.desk.pinning.version", lambda _: release)
+        with Desk(operator_desk.session) as other, nullcontext() if takes_over else pytest.raises(ModelError):
             assert other.identify(**ONE.visit(9)).matched
     with pytest.raises(ModelError) if takes_over else nullcontext():
         desk.refresh()
@@ -102,8 +102,8 @@ def test_a_later_releases_weights_take_over_for_good(desk, operator_desk, tmp_pa
 
 
 def test_a_gallery_without_a_pin_takes_no_folder_from_an_operator(desk, operator_desk, session, other_models):
-    desk.gallery.db.run("DELETE FROM pins WHERE name = 'models'")
-    with Desk(operator_desk.gallery.session, other_models) as changed:
+    desk.gallery.store.db.run("DELETE FROM pins WHERE name = 'models'")
+    with Desk(operator_desk.session, other_models) as changed:
         with pytest.raises(ModelError):
             changed.refresh()
         with Desk(session, changed.engines) as administrators:

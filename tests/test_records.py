@@ -10,9 +10,10 @@ import pytest
 from helpers import options, shots
 
 from station.desk import Desk
+from station.desk.enrolment import Enrolment
+from station.domain.thresholds import threshold_for
 from station.domain.traits import Trait
 from station.errors import AccessError, DuplicateError, EnrolmentError, WaitError
-from station.mdhnd.calibration import threshold_for
 from station.mdhnd.search import pair_distances
 from station.synthetic.frames import composite
 from station.synthetic.people import CAST
@@ -34,15 +35,14 @@ def test_a_trait_of_another_record_cannot_be_added(desk):
 
 
 def test_two_programs_cannot_enroll_one_person_at_once(desk, session, engines, monkeypatch):
-    check = desk.check_enrolment
-
     def overtaken(*given):
-        checked = check(*given)
+        checked = Enrolment(*given)
+        monkeypatch.undo()
         with Desk(session, engines) as elsewhere:
             elsewhere.enroll("first", consent=True, **shots(NEW, shot=8))
         return checked
 
-    monkeypatch.setattr(desk, "check_enrolment", overtaken)
+    monkeypatch.setattr("station.desk.api.Enrolment", overtaken)
     with pytest.raises(DuplicateError, match="'first'"):
         desk.enroll("second", consent=True, **shots(NEW))
     assert [person.id for person in desk.people()] == [ONE.id, TWO.id, "first"]
@@ -79,7 +79,7 @@ def test_a_face_only_record_cannot_be_walked_over_to_a_stranger(desk, morphs, mo
         "station.desk.enrolment.embed_stored", lambda _, held: {one: by_origin[one.origin] for one in held}
     )
     desk.enroll(NEW.id, consent=True, face=morphs[:1])
-    monkeypatch.setattr("station.gallery.attempts.ALLOWED_FAILURES", 50)
+    monkeypatch.setattr("station.gallery.lockouts.ALLOWED_FAILURES", 50)
     matching = [desk.verify(NEW.id, face=one).matched for one in morphs]
     for one in morphs[1:]:
         with suppress(EnrolmentError):
@@ -145,5 +145,5 @@ def test_a_face_alone_with_the_builtin_pack_is_said_to_be_weak(desk, station, ga
     status, output, _ = station("--gallery", gallery, "enroll", NEW.id, "--consent", *options(drawn, NEW, "face"))
     assert (status, "often refuses the right person" in output) == (0, True)
     assert [len(one["cautions"]) for one in json.loads(station("--gallery", gallery, "list", "--json")[1])] == [0, 0, 1]
-    desk.gallery.db.run("""UPDATE settings SET value = '"opencv"' WHERE name = 'pack'""")
+    desk.gallery.store.db.run("""UPDATE settings SET value = '"opencv"' WHERE name = 'pack'""")
     assert desk.person(NEW.id).cautions == []

@@ -21,10 +21,12 @@ from station.runtime.hardware import Accelerator
 from station.runtime.interpreter import interpreted
 from station.runtime.model_files import SFACE, YUNET
 from station.runtime.network import Network
-from station.runtime.own import GRAPHS, own_network
-from station.runtime.published import _plain, published_network
+from station.runtime.own import own_network
+from station.runtime.plain_graph import plain_graph
+from station.runtime.published import published_network
 from station.support import assets
 from station.synthetic.people import CAST
+from station.training.graphs import GRAPHS
 
 WEIGHTS = {"face-proposer": "face-detector", "face-refiner": "face-detector"} | {
     f"hashing-{trait}": "hashing" for trait in Trait
@@ -38,8 +40,8 @@ def test_each_exported_graph_computes_what_its_torch_module_does(name):
     # Another batch and other sides than those of the export.
     inputs = [random.random((3, *(side if side > 0 else 32 - side for side in shape))) for shape in graph.inputs]
     inputs = [8 * inputs[0] - 1, inputs[1] < 0.02] if name == "decoder" else [255 * one for one in inputs]
-    expected = networks.on_arrays(graph.function(networks.load(graph.new_module(), path)))(*inputs)
-    for ours, theirs in zip(own_network(name, path)(*inputs), expected, strict=True):
+    expected = networks.on_arrays(graph.function(networks.load(graph.module(), path)))(*inputs)
+    for ours, theirs in zip(own_network(name, path, lambda: GRAPHS)(*inputs), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=5e-3 + 1e-6 * np.abs(theirs).max(), rtol=1e-3)
 
 
@@ -50,7 +52,7 @@ def test_a_published_graph_gives_the_same_in_torch(opencv_models, file):
         [cv2.resize(one.photograph(Trait.FACE, 1), (112, 112) if file is SFACE else (96, 128)) for one in CAST[:2]]
     )
     images = faces.transpose(0, 3, 1, 2)
-    expected = networks.on_arrays(interpreted(_plain(path)))(images)
+    expected = interpreted(plain_graph(path).SerializeToString())(images)
     for ours, theirs in zip(published_network(path)(images), expected, strict=True):
         assert len(ours) == 2
         np.testing.assert_allclose(ours, theirs, atol=1e-3)
@@ -105,7 +107,7 @@ def test_a_failing_gpu_leaves_the_work_to_the_cpu_with_one_message(fails, monkey
     graph = onnx.parser.parse_model(
         '<ir_version: 8, opset_import: ["": 17]> g (float[N] x) => (float[N] y) {y = Neg(x)}'
     )
-    negated = Network(lambda: graph, out_of_memory if fails == "loading" else lambda: out_of_memory)
+    negated = Network(graph.SerializeToString, out_of_memory if fails == "loading" else lambda: out_of_memory)
 
     assert [negated(np.array([number]))[0].tolist() for number in (1, 2)] == [[-1], [-2]]
     assert caplog.messages == [str(gpu)] == ["The GPU failed, so the CPU takes over: CUDA out of memory"]
@@ -137,7 +139,7 @@ def test_verifying_and_evaluating_on_the_cpu_need_no_torch(gallery, drawn):
     program = f"""
 import os, sys
 os.environ["PATH"] = ""
-import station.evaluation.pairs, station.evaluation.report, station.desk.study
+import station.evaluation.pairs, station.evaluation.report, station.desk.review
 from station.desk import Desk
 desk = Desk.open({str(gallery)!r}, passphrase={PASSPHRASE!r})
 print(desk.verify("drawn-01", **{files}).matched, "torch" in sys.modules)

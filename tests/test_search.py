@@ -1,4 +1,3 @@
-import json
 import threading
 
 import numpy as np
@@ -6,9 +5,9 @@ import pytest
 from helpers import shots
 
 from station.desk import Desk
-from station.domain.people import SKETCH
+from station.domain.people import SKETCH, Person
 from station.domain.policy import Policy
-from station.domain.traits import Trait, key, subsets
+from station.domain.traits import Trait, subsets
 from station.mdhnd import scan, sketches
 from station.mdhnd.sketches import Sketches, sketch
 from station.support import cores
@@ -42,12 +41,11 @@ def crowd(desk, count):
     }
     records = {subset: matcher.scorer.anchor(hashes, subset) for subset in subsets(Trait)}
     records[SKETCH] = np.stack([sketch(hashes[trait]) for trait in Trait], axis=1)
-    with desk.gallery.db.transaction():
+    with desk.gallery.transaction():
         for row in range(count):
-            person = people.create(f"stranger-{row}", desk.take_consent())
-            people.set_templates(person, matcher.digest, {name: each[row].tobytes() for name, each in records.items()})
-            desk.gallery.db.update(
-                "people", person, {"traits": key(EVERY), "samples": json.dumps(dict.fromkeys(Trait, 1))}
+            people.put(person := Person(f"stranger-{row}", desk.take_consent(), samples=dict.fromkeys(Trait, 1)))
+            people.set_templates(
+                person.key, matcher.digest, {name: each[row].tobytes() for name, each in records.items()}
             )
 
 
@@ -57,22 +55,22 @@ def test_a_search_of_a_crowd_finds_the_person_on_every_subset_and_no_stranger(de
     own, other = ({trait: desk.capture(trait, image) for trait, image in CAST[n].visit(5).items()} for n in (1, 2))
     for subset in subsets(Trait):
         probe = {trait: desk.engine.matcher.scorer.hash(trait, own[trait].embedding) for trait in subset}
-        assert next(iter(desk.index().shortlist(probe, Policy.ANY))) == CAST[1].id
+        assert next(iter(desk._models.index().shortlist(probe, Policy.ANY))) == CAST[1].id
     assert (desk.identify(**own).person, desk.identify(**other).person) == (CAST[1].id, None)
 
 
 def test_the_index_follows_what_another_program_changes(desk, session):
     face, left = (Trait.FACE,), (Trait.FACE, Trait.LEFT)
-    assert desk.index().enrolments() == {EVERY: 2}
+    assert desk._models.index().enrolments() == {EVERY: 2}
     with Desk(session, desk.engines) as elsewhere:
         elsewhere.enroll("new", consent=True, **shots(CAST[2], "face"))
-        assert desk.index().enrolments() == {EVERY: 2, face: 1}
+        assert desk._models.index().enrolments() == {EVERY: 2, face: 1}
         elsewhere.enroll("new", consent=True, **shots(CAST[2], "face", "left"))
-        assert desk.index().enrolments() == {EVERY: 2, left: 1}
+        assert desk._models.index().enrolments() == {EVERY: 2, left: 1}
         assert desk.identify(**CAST[2].visit(5)).person == "new"
         elsewhere.erase("new")
         elsewhere.enroll("newer", consent=True, **shots(CAST[3], "face"))
-        assert desk.index().enrolments() == {EVERY: 2, face: 1}
+        assert desk._models.index().enrolments() == {EVERY: 2, face: 1}
 
 
 def test_removing_sketches_keeps_the_others_with_their_keys():

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from station.domain.thresholds import fmr_at, threshold_for
 from station.domain.traits import Trait
 from station.evaluation.rates import Curve
 from station.evaluation.tradeoff import PastDecisions, Tradeoff, interval
-from station.mdhnd.calibration import threshold_for
-from station.mdhnd.search import Threshold, nearest
-from station.mdhnd.targets import fmr_at
+from station.mdhnd.search import nearest
 from station.synthetic.people import CAST
 
 
@@ -33,12 +32,12 @@ def test_a_threshold_gives_back_its_target(fmr):
 
 
 def test_the_logged_rate_predicts_what_another_setting_would_decide(desk, matcher):
-    templates = {"": desk.index().templates(desk.person(CAST[0].id).key)}
+    templates = {"": desk._models.index().templates(desk.person(CAST[0].id).key)}
     probe = {
         Trait.FACE: matcher.scorer.hash(Trait.FACE, desk.capture("face", CAST[0].photograph(Trait.FACE, 9)).embedding)
     }
-    needed = nearest(matcher, templates, probe, Threshold(1e-4, 3, 50)).needed_fmr
+    needed = nearest(matcher, templates, probe, matcher.rule(1e-4, 3, 50)).needed_fmr
     for fmr in (needed * 0.9, needed * 1.1):
-        matched = nearest(matcher, templates, probe, Threshold(fmr, 3, 50)).verdict.matched
+        matched = nearest(matcher, templates, probe, matcher.rule(fmr, 3, 50)).verdict.matched
         assert PastDecisions.of([(0.2, needed, 1), (0.2, None, 0)]).changes(fmr) == (not matched, 0)
         assert matched == (fmr > needed)

@@ -7,7 +7,6 @@ import pytest
 from helpers import options, shots
 
 from station.desk import Desk
-from station.desk.study import GalleryStudy
 from station.domain.policy import Policy
 from station.domain.traits import Trait, key, subsets
 from station.errors import AccessError, CaptureError, DuplicateError, EnrolmentError
@@ -30,7 +29,7 @@ def test_a_person_with_some_usable_samples_matches_is_flagged_and_takes_new_ones
 
 @pytest.mark.parametrize("lost", [EYES, ("face",), ("left",), tuple(Trait)], ids=key)
 def test_a_lost_trait_never_opens_a_way_in_that_was_closed(desk, spoil, monkeypatch, lost):
-    monkeypatch.setattr("station.gallery.attempts.ALLOWED_UNKNOWN", 1000)
+    monkeypatch.setattr("station.gallery.lockouts.ALLOWED_UNKNOWN", 1000)
     own, other = ({trait: desk.capture(trait, image) for trait, image in one.visit(9).items()} for one in (ONE, NEW))
     spoil(ONE.id, *lost)
     for policy in Policy:
@@ -44,9 +43,9 @@ def test_a_lost_trait_never_opens_a_way_in_that_was_closed(desk, spoil, monkeypa
                     assert not decide(**visit).matched or allowed, (policy, presented)
                 except (CaptureError, EnrolmentError):
                     assert not allowed, (policy, presented)
-    assert desk.gallery.attempts.hindrance(desk.person(ONE.id).key) is None
+    assert desk.gallery.lockouts.lockout(desk.person(ONE.id).key) is None
     assert desk.identify(**TWO.visit(9)).person == TWO.id
-    assert GalleryStudy()(desk).about
+    assert desk.review.of_gallery().about
 
 
 def test_a_lost_trait_comes_back_only_if_an_administrator_vouches(desk, operator_desk, spoil):
@@ -73,7 +72,7 @@ def test_a_lost_trait_comes_back_only_if_an_administrator_vouches(desk, operator
 def test_the_commands_show_and_mend_a_record_with_nothing_usable(desk, spoil, station, gallery, drawn, monkeypatch):
     monkeypatch.setenv("STATION_GALLERY", str(gallery))
     spoil(ONE.id, *Trait)
-    monkeypatch.setattr("station.desk.api._engines", lambda _: desk.engines)
+    monkeypatch.setattr("station.desk.api.engines_of", lambda _: desk.engines)
     assert "need new samples: 1" in station("models", "use", "builtin")[1]
     assert station("verify", ONE.id, *options(drawn, ONE, shot=4))[0] == 2
     assert [one["id"] for one in json.loads(station("list", "--needing-samples", "--json")[1])] == [ONE.id]
@@ -91,6 +90,6 @@ def test_the_flag_goes_with_a_backup_and_clears_when_a_model_can_use_the_samples
     assert f"fewer traits, until those are enrolled again: {ONE.id}" in str(desk.admin.restore(tmp_path / "backup.db"))
     assert desk.person(ONE.id).unusable == {"left": 3, "right": 3}
     monkeypatch.undo()
-    with Desk(desk.gallery.session, desk.engines) as later:
+    with Desk(desk.session, desk.engines) as later:
         assert later.verify(ONE.id, **ONE.visit(9)).matched
     assert desk.person(ONE.id).unusable == {}

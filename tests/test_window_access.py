@@ -14,6 +14,7 @@ from station.desk.engine import Engines
 from station.domain.traits import Trait
 from station.gui.parts.pictures import Picture
 from station.gui.parts.table import PAGE
+from station.support import clock
 from station.synthetic.people import CAST
 
 ONE, TWO, NEW = CAST[:3]
@@ -84,7 +85,7 @@ def test_a_key_press_puts_the_idle_lock_off(no_cameras, qtbot):
 
 
 def test_an_operator_sees_no_administration_and_is_locked_out_when_removed(make_driver, operator_desk, desk):
-    driver = make_driver(cameras=()).enter(operator_desk.gallery.session)
+    driver = make_driver(cameras=()).enter(operator_desk.session)
     people = driver.open(driver.pages.people)
     assert (people.panel.rename_button.isVisible(), people.panel.erase_button.isVisible()) == (True, False)
     thresholds = driver.open(driver.pages.thresholds)
@@ -136,10 +137,12 @@ def test_people_are_searched_sorted_edited_renewed_exported_and_erased(no_camera
 
 def test_long_lists_are_fetched_a_page_at_a_time_filtered_and_exported(no_cameras, desk, tmp_path):
     driver = no_cameras
-    with desk.gallery.db.transaction():
+    with desk.gallery.transaction():
         for number in range(5 * PAGE):
             entry = {"account": "admin", "kind": "verify", "source": "files", "traits": "face", "tries": 1}
-            desk.gallery.attempts.add(entry | {"decision": "no match" if number % 10 else "match", "distance": number})
+            desk.gallery.store.attempts.add(
+                {"at": clock.stamp()} | entry | {"decision": "no match" if number % 10 else "match", "distance": number}
+            )
     desk.admin.admit(ONE.id, "Known to the porter")
     page = driver.open(driver.pages.history)
     rows = page.table.rows
@@ -162,7 +165,7 @@ def test_a_wait_is_shown_and_an_administrator_admits_or_lifts(driver, desk):
     page = driver.pages.verify
     for button, action in ((page.lift_button, "lift wait"), (page.admit_button, "admit by hand")):
         for _ in range(9):
-            desk.gallery.attempts.count_failure(desk.person(ONE.id).key)
+            desk.gallery.lockouts.count_failure(desk.person(ONE.id).key)
         assert driver.visit(ONE.id, ONE) == "Please wait"
         driver.press(button)
         driver.answer("New spectacles")

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QLabel, QLineEdit, QTabBar, QWidget
 
 import station
+from station.capture.preferences import Preferences
 from station.gui import theme
-from station.gui.preferences import Preferences
 from station.runtime.hardware import Accelerator
 
 
@@ -49,7 +49,7 @@ def test_the_theme_changes_every_page_and_is_remembered(no_cameras, tmp_path):
                     dark == (page.grab().toImage().pixelColor(4, 4).lightness() < 128)
                 )
             )
-        assert Preferences(tmp_path / "window.ini").theme == choice
+        assert Preferences(tmp_path / "preferences.json").get("theme") == choice
 
 
 def test_every_text_in_the_window_goes_through_translation(make_driver, session, monkeypatch):

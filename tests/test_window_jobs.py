@@ -10,9 +10,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from station.desk.visit import LIVE_TRIES
+from station.domain.thresholds import threshold_for
 from station.domain.traits import Trait
 from station.gui.parts.pictures import as_qimage
-from station.mdhnd.calibration import threshold_for
 from station.pipeline.encoder import Encoder
 from station.synthetic.frames import composite
 from station.synthetic.people import CAST
@@ -233,7 +233,7 @@ def test_a_supervisor_reviews_the_threshold_and_nothing_changes_until_apply(no_c
     desk.enroll(NEW.id, consent=True, **shots(NEW, "face"))
     desk.verify(ONE.id, **TWO.visit(9))
     desk.verify(NEW.id, **weak)
-    desk.gallery.db.run("UPDATE attempts SET needed_fmr = 1e-6 WHERE decision = 'match'")
+    desk.gallery.store.db.run("UPDATE attempts SET needed_fmr = 1e-6 WHERE decision = 'match'")
     page = driver.open(driver.pages.thresholds)
     assert [page.focus.itemText(row) for row in range(4)] == ["Face + both eyes", "Face", "Left eye", "Right eye"]
     assert ([len(marks.data) for marks in page.plots.marks], page.changes.text()) == ([1, 1], "None of 2 would change.")

@@ -69,11 +69,11 @@ def test_a_consent_records_the_text_that_was_shown_and_a_face_alone_is_cautioned
     driver.press(page.next_button)
     assert "often refuses the right person" in page.notice.text()
     consent = desk.person("new").consent
-    assert (desk.gallery.people.consent_text(consent), consent.fixed) == (shown, False)
+    assert (desk.gallery.store.consent_texts()[consent.version], consent.fixed) == (shown, False)
 
 
 def test_only_an_administrator_is_offered_to_enroll_a_look_alike(make_driver, session, operator_desk, desk, drawn):
-    for signed_in, offered in ((operator_desk.gallery.session, False), (session, True)):
+    for signed_in, offered in ((operator_desk.session, False), (session, True)):
         driver = make_driver(cameras=()).enter(signed_in)
         page = driver.begin_enrolment("twin")
         assert "enrolled already" in give_files(driver, drawn, ONE, Trait.FACE)

@@ -11,11 +11,12 @@ import numpy as np
 
 from station.capture import devices
 from station.capture.images import images_in, read_image
+from station.domain.sources import Source
 from station.errors import CaptureError
 from station.support.arrays import Image
 from station.support.language import tr
 
-DEVICE, VIDEO, FOLDER = "device", "video", "folder"
+DEVICE, VIDEO, FOLDER, DRAWN = "device", "video", "folder", "drawings"
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080), (2592, 1944), (3840, 2160))
 PIXEL_FORMATS = ("MJPG", "YUYV", "GREY")
 ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
@@ -44,6 +45,10 @@ class CameraChoice:
     pixel_format: str = ""
     rotation: int = 0
     mirrored: bool = True
+
+    @property
+    def source(self) -> Source:
+        return {DEVICE: Source.CAMERA, DRAWN: Source.DRAWINGS}.get(self.kind, Source.RECORDING)
 
 
 def open_camera(choice: CameraChoice) -> Camera:

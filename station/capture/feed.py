@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from station.capture.cameras import Camera, upright
+from station.domain.sources import Source
+from station.domain.traits import Trait
 from station.errors import StationError
 from station.support.arrays import Image
 from station.support.language import tr
@@ -27,20 +29,29 @@ _REMEMBERED = 32
 
 @dataclass(frozen=True)
 class Frame:
+    """`at` is in seconds of the monotonic clock. `shows` is the trait that the device itself says this is.
+
+    A frame `for_preview` is painted, and never captured.
+    """
+
     pixels: Image
     number: int
+    at: float
+    source: Source
+    shows: Trait | None = None
+    for_preview: bool = False
 
 
 class Feed:
     """`latest` is None whenever there is a `fault`, so an old frame can never pass for a new one."""
 
-    def __init__(self, opener: Callable[[], Camera], rotation: int = 0, loops: bool = False) -> None:
-        """`loops` is for a stand-in, whose frames do come round again."""
+    def __init__(self, opener: Callable[[], Camera], rotation: int = 0, source: Source = Source.CAMERA) -> None:
         self.latest: Frame | None = None
         self.fault: str | None = None
         self.count = 0
-        self._opener, self._rotation = opener, rotation
-        self._seen: deque[int] = deque(maxlen=1 if loops else _REMEMBERED)
+        self._opener, self._rotation, self._source = opener, rotation, source
+        # A recording's frames do come round again.
+        self._seen: deque[int] = deque(maxlen=1 if source is Source.RECORDING else _REMEMBERED)
         self._brightness = 0.0
         self._lock, self._stopping = threading.Lock(), threading.Event()
         self._readers: list[threading.Thread] = []
@@ -105,7 +116,7 @@ class Feed:
         with self._lock:
             if self._current is reader:
                 self.count += 1
-                self.latest, self.fault = Frame(turned, self.count), None
+                self.latest, self.fault = Frame(turned, self.count, time.monotonic(), self._source), None
                 self._expect(SILENCE_SECONDS, _FROZEN)
 
     def _expect(self, seconds: float, otherwise: str) -> None:

@@ -1,19 +1,62 @@
-"""The `station` command: a thin shell over the desk. Heavy imports wait inside the commands that need them."""
+"""The `station` command: a thin shell over the desk. What is slow to import waits until a command runs."""
 
 import io
 import os
 import sys
 import traceback
 from pathlib import Path
+from typing import Any
 
 import click
 
-from station.cli import access, classic, demo, evaluate, mdhnd_tables, people, safekeeping, setup, train, visits
-from station.cli.context import PASSPHRASE, REFUSED, Context, echo, start_window
+from station.cli import (
+    access,
+    cameras,
+    classic,
+    demo,
+    evaluate,
+    mdhnd_tables,
+    people,
+    safekeeping,
+    setup,
+    train,
+    visits,
+)
+from station.cli.context import JSON_DUE, PASSPHRASE, REFUSED, Context, echo, echo_json, start_window
 from station.errors import StationError
 
+SECTIONS: dict[str, tuple[click.Command, ...]] = {
+    "Setting up": (demo.demo, setup.init, cameras.cameras, setup.models, setup.settings, setup.doctor),
+    "People": (people.enroll, people.import_, people.list_, people.rename, people.renew, people.export, people.erase),
+    "Visits": (visits.verify, visits.identify, visits.log, visits.lift, visits.admit),
+    "Accounts": (access.accounts, access.passphrase, access.recover),
+    "Safekeeping": (safekeeping.backup, safekeeping.restore, safekeeping.audit),
+    "Measuring and training": (evaluate.evaluate, train.train, mdhnd_tables.mdhnd_tables, classic.classic_tables),
+}
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+
+class StationGroup(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        widest = max(map(len, self.commands))
+        for heading, commands in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(f"{one.name:{widest}}", one.get_short_help_str(200)) for one in commands])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except StationError as error:
+            if ctx.meta.get(JSON_DUE):
+                echo_json({"error": str(error), "kind": error.kind, "code": error.code})
+            raise
+
+
+@click.group(
+    cls=StationGroup,
+    commands=[command for commands in SECTIONS.values() for command in commands],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.option(
     "--gallery",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -42,38 +85,6 @@ def station(invocation: click.Context, gallery: Path | None, models: Path | None
     if invocation.invoked_subcommand is None:
         launch = start_window()
         launch.run(launch.open_window(gallery, context.models, account, os.environ.get(PASSPHRASE)))
-
-
-for command in (
-    demo.demo,
-    setup.init,
-    setup.models,
-    setup.settings,
-    setup.doctor,
-    access.accounts,
-    access.passphrase,
-    access.recover,
-    safekeeping.backup,
-    safekeeping.restore,
-    safekeeping.audit,
-    people.enroll,
-    people.import_,
-    people.list_,
-    people.rename,
-    people.renew,
-    people.export,
-    people.erase,
-    visits.verify,
-    visits.identify,
-    visits.log,
-    visits.lift,
-    visits.admit,
-    evaluate.evaluate,
-    train.train,
-    mdhnd_tables.mdhnd_tables,
-    classic.classic_tables,
-):
-    station.add_command(command)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 from station.cli.context import Context, echo, echo_records, json_option, new_passphrase, secret
+from station.domain.accounts import Role
 
 
 @click.group(invoke_without_command=True)
@@ -19,7 +20,7 @@ def accounts(invocation: click.Context, as_json: bool) -> None:
 
 @accounts.command()
 @click.argument("name")
-@click.option("--role", type=click.Choice(["operator", "administrator"]), default="operator", show_default=True)
+@click.option("--role", type=click.Choice([role.value for role in Role]), default="operator", show_default=True)
 @click.pass_obj
 def add(context: Context, name: str, role: str) -> None:
     """Add an account."""
@@ -61,10 +62,7 @@ def passphrase(context: Context) -> None:
 @click.pass_obj
 def recover(context: Context) -> None:
     """Give an administrator a new passphrase, with the recovery key."""
-    from station.desk import Desk
-    from station.gallery import store
-
-    store.require(context.path)
+    context.entrance.require()
     key = secret("The recovery key", "STATION_RECOVERY_KEY")
-    with Desk(store.recover(context.path, key, context.account, new_passphrase())) as desk:
+    with context.api.Desk(context.entrance.recover(key, context.account, new_passphrase())) as desk:
         echo(f"The administrator {desk.account.name} has the new passphrase.")

@@ -5,8 +5,10 @@ from pathlib import Path
 import click
 
 from station.cli.context import FILE, Context, echo, progress_bar
+from station.domain.packs import PACKS
 from station.errors import InputError
-from station.runtime.model_files import PACKS, ModelFiles
+from station.evaluation.matchers import Setup
+from station.runtime.model_files import ModelFiles
 
 
 @click.command("classic-tables")
@@ -29,11 +31,7 @@ def classic_tables(
     """Write the tables and ROC figures of the classic fusion paper for a manifest."""
     if not (out.is_dir() or (out.parent.is_dir() and not out.exists())):
         raise InputError(f"Cannot write into {out}. Name a folder, or a new one inside a folder that exists.")
-    from station.evaluation.matchers import Setup
-    from station.papers.classic.study import run_study
-    from station.papers.classic.tables import write_study
+    from station.papers.classic.tables import write_tables
 
     setup = Setup(ModelFiles(context.models), pack, progress_bar)
-    study = run_study(manifest, validation, setup, segmenter == "hough", deep)
-    out.mkdir(exist_ok=True)
-    echo(write_study(study, out, manifest.stem), nl=False)
+    echo(write_tables(manifest, validation, setup, segmenter == "hough", deep, out), nl=False)

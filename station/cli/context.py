@@ -19,13 +19,23 @@ from station.support.progress import Item
 from station.support.text import shown
 
 if TYPE_CHECKING:
-    from station.desk import Desk
+    from station.desk import Desk, Entrance
 
 NO_MATCH, REFUSED = 1, 2
 PASSPHRASE = "STATION_PASSPHRASE"
 FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+# Set in click's `meta` from the `--json` option until the JSON is printed.
+JSON_DUE = "station.json"
 id_argument = click.argument("person_id", metavar="ID")
+reason_option = click.option("--reason", required=True, help="Why, for the audit log.")
+
+
+def _note_json(invocation: click.Context, _option: click.Parameter, given: bool) -> bool:
+    invocation.meta[JSON_DUE] = given
+    return given
+
+
+json_option = click.option("--json", "as_json", is_flag=True, is_eager=True, callback=_note_json, help="Print JSON.")
 
 
 def progress_bar(items: Sequence[Item], description: str, /) -> Iterable[Item]:
@@ -55,49 +65,43 @@ class Context:
     account: str | None
 
     @cached_property
-    def path(self) -> Path:
-        from station.gallery.store import located
+    def api(self) -> ModuleType:
+        """`station.desk`, whose libraries take longer to import than `--help` may."""
+        from station import desk
 
-        return located(self.gallery)
+        return desk
 
-    @property
-    def has_gallery(self) -> bool:
-        from station.gallery.database import exists
-
-        return exists(self.path)
+    @cached_property
+    def entrance(self) -> Entrance:
+        return self.api.Entrance(self.gallery)
 
     @property
     def pack(self) -> str | None:
         """The gallery's face pack, if that can be had without asking."""
-        if not (os.environ.get(PASSPHRASE) and self.has_gallery):
+        if not (os.environ.get(PASSPHRASE) and self.entrance.exists):
             return None
         with self.desk() as desk:
             return desk.settings.pack
 
     def desk(self, create: bool = False) -> Desk:
-        from station.desk import Desk
-        from station.gallery.store import require
-
-        if create and not self.has_gallery:
+        if create and not self.entrance.exists:
             return self.new_desk(to_errors=True)
-        require(self.path)
-        passphrase = secret("The passphrase", PASSPHRASE)
-        return Desk.open(self.path, self.models, passphrase=passphrase, account=self.account, progress=progress_bar)
+        self.entrance.require()
+        session = self.entrance.sign_in(self.account, secret("The passphrase", PASSPHRASE))
+        return self.api.Desk(session, self.models, progress_bar)
 
     def new_desk(self, pack: str | None = None, to_errors: bool = False) -> Desk:
-        from station.desk import Desk
-        from station.gallery.store import require_none
-
-        require_none(self.path)
+        self.entrance.require_none()
         passphrase = secret("A passphrase for the new gallery", PASSPHRASE, twice=True)
-        desk = Desk.create(
-            self.path, self.models, passphrase=passphrase, account=self.account, pack=pack, progress=progress_bar
+        desk: Desk = self.api.Desk.create(
+            self.gallery, self.models, passphrase=passphrase, account=self.account, pack=pack, progress=progress_bar
         )
         other = "builtin" if desk.settings.pack == "opencv" else "opencv"
         failure = desk.engines.files.fetch_failure
         why = f" The more accurate opencv pack could not be fetched: {failure}." if failure else ""
         echo(
-            f"Created {self.path} with the {desk.settings.pack} face pack.{why} To change: station models use {other}\n"
+            f"Created {self.entrance.path} with the {desk.settings.pack} face pack.{why} "
+            f"To change: station models use {other}\n"
             f"The first administrator is {desk.account.name}.\n"
             f"Recovery key: {desk.recovery_key}\n"
             "It is shown only now, and opens the gallery without a passphrase. Keep it away from this computer.",
@@ -112,6 +116,7 @@ def echo(text: object, err: bool = False, nl: bool = True) -> None:
 
 
 def echo_json(value: object) -> None:
+    click.get_current_context().meta[JSON_DUE] = False
     click.echo(json.dumps(value, indent=2, allow_nan=False))
 
 

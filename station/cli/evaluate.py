@@ -1,22 +1,18 @@
 """The command that measures error rates."""
 
-from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from station.cli.context import FILE, Context, echo, echo_json, json_option, progress_bar
-from station.domain.traits import Subset, Trait, in_words, subset_of
+from station.cli.context import FILE, Context, json_option, progress_bar
+from station.domain.packs import PACKS
+from station.domain.traits import Subset, Trait, subset_of
 from station.errors import InputError
-from station.evaluation.matchers import DEFAULT_MATCHER, MATCHERS, Setup
-from station.mdhnd.codes import CODES
+from station.evaluation.matchers import Setup
 from station.papers.mdhnd.variants import PACK, VARIANTS
-from station.runtime.model_files import PACKS, ModelFiles
-
-if TYPE_CHECKING:
-    from station.evaluation.report import Report
+from station.papers.names import DEFAULT_MATCHER, MATCHERS
+from station.runtime.model_files import ModelFiles
 
 
 def _traits(_context: click.Context, _option: click.Parameter, text: str) -> Subset:
@@ -45,7 +41,7 @@ _FIGURES = (".png", ".svg", ".pdf")
 _MATCHER_HELP = (
     f"One of {', '.join(name for name in MATCHERS if name not in VARIANTS)}; or ROW-CODE from the MDHND paper, with "
     f"the row one of {', '.join(dict.fromkeys(variant.row for variant in VARIANTS.values()))} and the code one of "
-    f"{', '.join(CODES)}."
+    f"{', '.join(dict.fromkeys(variant.code.name for variant in VARIANTS.values()))}."
 )
 
 
@@ -80,60 +76,8 @@ def evaluate(
         if pack not in (None, PACK):
             raise InputError(f"The matcher {matcher} works with the {PACK} pack alone. Leave out --pack.")
         pack = PACK
-    import numpy as np
-
-    from station.evaluation import report as reports
+    from station.cli import evaluation
 
     files = ModelFiles(context.models)
     setup = Setup(files, pack or context.pack or files.default_pack(progress_bar), progress_bar)
-    evaluation = reports.evaluate(manifest, setup, traits, matcher)
-    report = evaluation.report
-    if as_json:
-        echo_json({"matcher": matcher, **asdict(report)})
-    else:
-        _echo_report(matcher, report)
-    if scores:
-        np.save(scores, evaluation.distances, allow_pickle=False)
-    if roc or cmc:
-        from station.evaluation import figures
-
-        if roc:
-            figures.write_roc(roc, {matcher: evaluation.curve}, manifest.name)
-        if cmc:
-            figures.write_cmc(cmc, {matcher: np.array(report.cmc)}, manifest.name)
-
-
-def _echo_report(matcher: str, report: "Report") -> None:
-    def rate(value: float | None, name: str, digits: int = 3) -> str:
-        return "{:.{n}%} ({:.{n}%} to {:.{n}%})".format(value, *report.intervals[name], n=digits)
-
-    lines = {
-        "Matcher": f"{matcher}, {report.pack} face pack; {in_words(report.traits)}",
-        "Samples": f"{report.rows:,} rows of {report.people:,} people",
-        "Failed to encode": f"{report.failed_to_encode} of {report.images:,} images",
-        "Quality gate would refuse": f"{report.refused_by_quality} more, scored all the same",
-        "Pairs": f"{report.genuine_pairs:,} genuine, {report.impostor_pairs:,} impostor",
-        "Equal error rate": rate(report.eer, "eer"),
-        **{
-            f"False non-matches at FMR {fmr}": rate(fnmr, f"fnmr_at_fmr.{fmr}")
-            for fmr, fnmr in report.fnmr_at_fmr.items()
-        },
-    }
-    if report.threshold is not None:
-        lines["Threshold"] = f"{report.threshold:.3f}"
-        lines["False matches at it"] = rate(report.fmr, "fmr", 4)
-        lines["False non-matches at it"] = rate(report.fnmr, "fnmr")
-    lines |= {
-        "Searches": f"{report.probes:,}, with each person's first row enrolled",
-        "Found at rank 1": rate(report.rank1, "rank1"),
-        **{f"Found by rank {rank}": f"{report.cmc[rank - 1]:.3%}" for rank in (5, 10) if rank < len(report.cmc)},
-        **{
-            f"Open set: misses at FPIR {fpir}": rate(fnir, f"fnir_at_fpir.{fpir}")
-            for fpir, fnir in report.fnir_at_fpir.items()
-        },
-    }
-    for label, value in lines.items():
-        echo(f"{label:33}{value}")
-    echo("In brackets: 95% confidence intervals, from resampling people.")
-    for failure in report.failures:
-        echo("Line {line}, {trait}: {reason}".format(**failure))
+    evaluation.run(manifest, setup, traits, matcher, {"scores": scores, "roc": roc, "cmc": cmc}, as_json)

@@ -1,19 +1,16 @@
 """Commands that add, show, change and remove people."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+from station.cli.cameras import camera_option, capturing
 from station.cli.context import FILE, Context, echo, echo_json, echo_table, id_argument, json_option
+from station.domain.people import Person
 from station.domain.traits import Trait
 from station.errors import ConsentError, EnrolmentError, InputError
-
-if TYPE_CHECKING:
-    from station.domain.people import Person
 
 Images = tuple[Path, ...]
 
@@ -33,7 +30,7 @@ _duplicate_option = click.option(
 _reason_option = click.option("--reason", help="An administrator's reason for setting a check aside.")
 
 
-def _reasons(reason: str | None, **flags: bool) -> dict[str, str | None]:
+def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
     """The reason under the name of each flag that is set."""
     if any(flags.values()) != (reason is not None):
         options = " or ".join(f"--{name.replace('_', '-')}" for name in flags)
@@ -50,6 +47,7 @@ def _reasons(reason: str | None, **flags: bool) -> dict[str, str | None]:
 @click.option("--left", type=FILE, metavar="IMG", multiple=True, help="An image of the person's own left eye.")
 @click.option("--right", type=FILE, metavar="IMG", multiple=True, help="An image of the person's own right eye.")
 @click.option("--frame", type=FILE, metavar="IMG", multiple=True, help="One large image of the face and both eyes.")
+@camera_option
 @click.option(
     "--cannot",
     type=(click.Choice([trait.value for trait in Trait]), str),
@@ -68,6 +66,7 @@ def enroll(
     name: str,
     until: datetime | None,
     frame: Images,
+    camera: bool,
     cannot: tuple[tuple[str, str], ...],
     allow_duplicate: bool,
     vouch: bool,
@@ -76,7 +75,7 @@ def enroll(
 ) -> None:
     """Enroll a person, or add samples to one whom they match."""
     reasons = _reasons(reason, allow_duplicate=allow_duplicate, vouch=vouch)
-    with context.desk(create=True) as desk:
+    with context.desk(create=True) as desk, capturing(desk, camera) as live:
         consent = desk.take_consent(until)
         person = desk.enroll(
             person_id,
@@ -88,6 +87,7 @@ def enroll(
             frames=frame,
             exceptions={Trait(trait): why for trait, why in cannot},
             **reasons,
+            **live,
         )
     echo(f"Enrolled {person.id}. Samples held: {person.summary}.")
     if person.consent.fixed and person.consent.until < consent.until:
@@ -115,11 +115,9 @@ def import_(
     as_json: bool,
 ) -> None:
     """Enroll everybody in a manifest, or in a folder with a subfolder for each person."""
-    from station.desk.importing import import_people
-
     reasons = _reasons(reason, allow_duplicate=allow_duplicate)
     with context.desk(create=True) as desk:
-        report = import_people(desk, source, consent=desk.take_consent(until), allow_partial=allow_partial, **reasons)
+        report = desk.import_people(source, consent=desk.take_consent(until), allow_partial=allow_partial, **reasons)
     if as_json:
         echo_json(vars(report))
     else:

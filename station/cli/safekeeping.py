@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from station.cli.context import FILE, PASSPHRASE, Context, echo, echo_records, json_option, progress_bar, secret
+from station.domain.listings import AUDIT_FIELDS
 from station.errors import InputError
 
 
@@ -25,12 +26,10 @@ def backup(context: Context, file: Path) -> None:
 @click.pass_obj
 def restore(context: Context, file: Path, yes: bool) -> None:
     """Restore a backup. People erased since stay erased, if the gallery's key file is there."""
-    from station.gallery import backup, store
-
-    if context.has_gallery and not yes:
+    if context.entrance.exists and not yes:
         raise InputError("People's names and samples will go back to those in the backup. Confirm it with --yes.")
     passphrases = secret("The passphrase", PASSPHRASE), os.environ.get("STATION_BACKUP_PASSPHRASE")
-    echo(backup.restore(context.path, store.located(file), context.account, *passphrases, progress_bar))
+    echo(context.entrance.restore(file, context.account, *passphrases, progress_bar))
 
 
 @click.group(invoke_without_command=True)
@@ -39,11 +38,9 @@ def restore(context: Context, file: Path, yes: bool) -> None:
 @click.pass_context
 def audit(invocation: click.Context, limit: int, as_json: bool) -> None:
     """Show or check the log of who did what and when."""
-    from station.gallery.audit import COLUMNS
-
     if not invocation.invoked_subcommand:
         with invocation.obj.desk() as desk:
-            echo_records(desk.admin.audit(limit), COLUMNS, as_json)
+            echo_records(desk.admin.audit(limit), AUDIT_FIELDS, as_json)
 
 
 @audit.command()

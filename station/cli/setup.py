@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from station.cli.context import FILE, Context, echo, echo_json, json_option
+from station.domain.packs import PACKS
 from station.domain.policy import Policy
 from station.errors import InputError, StationError
-from station.runtime.model_files import PACKS, ModelFiles, install
+from station.runtime.model_files import ModelFiles, install
 
 
 @click.command()
@@ -46,10 +47,10 @@ def use(context: Context, pack: str, folder: Path | None) -> None:
     """Change to a face pack, fetched if need be, and to the weights of --models; and re-encode everybody."""
     if folder:
         install(pack, folder)
-    with context.desk() if context.has_gallery else context.new_desk(pack) as desk:
+    with context.desk() if context.entrance.exists else context.new_desk(pack) as desk:
         desk.admin.use_models(pack)
         desk.refresh()
-        needing = desk.gallery.people.count(needing_samples=True)
+        needing = desk.count_people(needing_samples=True)
     echo(f"The gallery uses the {pack} face pack.")
     if needing:
         echo(f"People who need new samples: {needing:,}. See `station list --needing-samples`.")
@@ -86,15 +87,12 @@ def settings(context: Context, /, as_json: bool, consent_text: Path | None, **op
 @click.pass_obj
 def doctor(context: Context, as_json: bool) -> None:
     """Check the models, the device, the cameras, Qt and the gallery."""
-    from station.desk.doctor import FAULT, examine
-    from station.desk.engine import Engines
-
-    checks = []
-    for check in examine(Engines(context.models), context.desk if context.has_gallery else None):
+    api, checks = context.api, []
+    for check in api.doctor.examine(api.Engines(context.models), context.desk if context.entrance.exists else None):
         checks.append(check)
         if not as_json:
             echo(f"{check.subject:9}{check.state:7}{check.finding}")
     if as_json:
         echo_json([asdict(check) for check in checks])
-    if fault := next((check for check in checks if check.state == FAULT), None):
+    if fault := next((check for check in checks if check.state == api.doctor.FAULT), None):
         raise StationError(fault.finding)

@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from station.cli.context import FILE, Context, echo, echo_json, json_option, progress_bar
+from station.domain.packs import PACKS
 from station.errors import InputError
-from station.evaluation.matchers import DEFAULT_MATCHER
 from station.papers.mdhnd.variants import PACK, VARIANTS
-from station.runtime.model_files import PACKS, ModelFiles
+from station.papers.names import DEFAULT_MATCHER
+from station.runtime.model_files import ModelFiles
 
 EVERY_VARIANT = "paper"
 

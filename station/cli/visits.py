@@ -5,11 +5,20 @@ from pathlib import Path
 
 import click
 
-from station.cli.context import FILE, NO_MATCH, Context, echo, echo_json, echo_records, id_argument, json_option
+from station.cli.cameras import camera_option, capturing
+from station.cli.context import (
+    FILE,
+    NO_MATCH,
+    Context,
+    echo,
+    echo_json,
+    echo_records,
+    id_argument,
+    json_option,
+    reason_option,
+)
 from station.domain.traits import Trait
 from station.errors import InputError
-
-_reason_option = click.option("--reason", required=True, help="Why, for the audit log.")
 
 
 def _only_one(_context: click.Context, _option: click.Parameter, paths: tuple[Path, ...]) -> Path | None:
@@ -23,14 +32,16 @@ def _visit_options(command: Callable[..., int]) -> Callable[..., int]:
     for name, hint in reversed([*hints.items(), ("frame", "One large image of the face and both eyes.")]):
         option = click.option(f"--{name}", type=FILE, metavar="IMG", multiple=True, callback=_only_one, help=hint)
         command = option(command)
-    return command
+    return camera_option(command)
 
 
-def _visit(context: Context, claimed: str | None, frame: Path | None, images: dict[str, Path], as_json: bool) -> int:
+def _visit(
+    context: Context, claimed: str | None, frame: Path | None, camera: bool, images: dict[str, Path], as_json: bool
+) -> int:
     if frame and any(images.values()):
         raise InputError("A visit takes either --frame or an image of each trait. Leave one out.")
-    with context.desk() as desk:
-        given = desk.split(frame) if frame else images
+    with context.desk() as desk, capturing(desk, camera) as live:
+        given = {**(desk.split(frame) if frame else images), **live}
         verdict = desk.identify(**given) if claimed is None else desk.verify(claimed, **given)
     if as_json:
         echo_json(verdict.as_json())
@@ -44,18 +55,18 @@ def _visit(context: Context, claimed: str | None, frame: Path | None, images: di
 @_visit_options
 @json_option
 @click.pass_obj
-def verify(context: Context, /, person_id: str, frame: Path | None, as_json: bool, **images: Path) -> int:
+def verify(context: Context, /, person_id: str, frame: Path | None, camera: bool, as_json: bool, **images: Path) -> int:
     """Check that a visitor is the person enrolled as ID."""
-    return _visit(context, person_id, frame, images, as_json)
+    return _visit(context, person_id, frame, camera, images, as_json)
 
 
 @click.command()
 @_visit_options
 @json_option
 @click.pass_obj
-def identify(context: Context, /, frame: Path | None, as_json: bool, **images: Path) -> int:
+def identify(context: Context, /, frame: Path | None, camera: bool, as_json: bool, **images: Path) -> int:
     """Find out who a visitor is, if they are enrolled."""
-    return _visit(context, None, frame, images, as_json)
+    return _visit(context, None, frame, camera, images, as_json)
 
 
 @click.command()
@@ -75,7 +86,7 @@ def log(context: Context, limit: int, file: Path | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("person_id", metavar="[ID]", required=False)
-@_reason_option
+@reason_option
 @click.pass_obj
 def lift(context: Context, person_id: str | None, reason: str) -> None:
     """Lift a person's wait or, with no ID, the wait on identification."""
@@ -86,7 +97,7 @@ def lift(context: Context, person_id: str | None, reason: str) -> None:
 
 @click.command()
 @id_argument
-@_reason_option
+@reason_option
 @click.pass_obj
 def admit(context: Context, person_id: str, reason: str) -> None:
     """Record that a rejected visitor was let in by hand."""

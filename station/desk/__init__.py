@@ -1,5 +1,10 @@
 """The API: what the window, the commands and other programs call."""
 
+from station.capture.rig import Cameras
+from station.desk import doctor
 from station.desk.api import Desk
+from station.desk.engine import Engines
+from station.desk.entrance import Entrance
+from station.gallery.sign_in import Session
 
-__all__ = ["Desk"]
+__all__ = ["Cameras", "Desk", "Engines", "Entrance", "Session", "doctor"]

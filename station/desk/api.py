@@ -1,58 +1,86 @@
 """Enroll, verify, identify and erase: the one API, under the window and the command line alike."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self, TypeVar
 
-from station.desk import pinning
+from station.capture.rig import Cameras
 from station.desk.administration import Administration
-from station.desk.engine import Engine, Engines
+from station.desk.engine import Engine
+from station.desk.enrolment import Enrolment
+from station.desk.enrolment_request import EnrolmentRequest, read_samples
+from station.desk.entrance import Entrance, Models, Place, engines_of
+from station.desk.importing import ImportReport, import_people
+from station.desk.live import Guide, LiveCapture
+from station.desk.live_visit import LiveVisit
+from station.desk.models import GalleryModels
+from station.desk.review import Review
+from station.desk.stored import crops_of, embed_stored, from_stored
 from station.desk.visit import Visit
-from station.domain.people import Consent, Excerpt, Person, check_room, clean_id, clean_name, clean_reason
+from station.domain.accounts import Account, Permission
+from station.domain.listings import EVERY_ATTEMPT, AttemptFilter, Excerpt, PeopleFilter
+from station.domain.names import clean_id, clean_name
+from station.domain.people import Consent, Person
 from station.domain.settings import Settings
-from station.domain.traits import Trait, in_words
-from station.domain.verdict import FILES, MATCH, NO_MATCH, Verdict
-from station.errors import EnrolmentError, InputError
-from station.gallery import consents, store
-from station.gallery.attempts import AttemptFilter
-from station.gallery.keyring import Account, KeySlot, check_passphrase
-from station.gallery.store import Gallery, Session
-from station.runtime.model_files import check_pack
-from station.support.arguments import as_count, of_type, one_of
-from station.support.cores import parallel_map
+from station.domain.traits import Subset, Trait, in_words
+from station.domain.verdict import Decision, Verdict
+from station.errors import EnrolmentError, InputError, WaitError
+from station.gallery import consents
+from station.gallery.gallery import Gallery
+from station.gallery.keyring import KeySlot
+from station.gallery.sign_in import Session
+from station.pipeline.checks import Held
+from station.pipeline.encoder import Readable, Sample
+from station.pipeline.session import CaptureSession
+from station.runtime.model_files import ModelFiles
+from station.support import clock
+from station.support.arguments import as_count, as_path, of_type, one_of
+from station.support.arrays import Image
 from station.support.language import tr
 from station.support.progress import Progress, silent
 
-if TYPE_CHECKING:
-    from station.desk.engine import Source
-    from station.desk.enrolment import Enrolment
-    from station.desk.index import Index
-    from station.papers.classic.opinion import Opinion
-    from station.pipeline.encoder import Sample
-    from station.support.arrays import Image
 
-Models = Path | str | Engines | None
+class Advises(Protocol):
+    @property
+    def agrees_match(self) -> bool: ...
+
+
+Advice = TypeVar("Advice", bound=Advises)
+
+
+@dataclass(frozen=True)
+class Status:
+    """What a window keeps in view. `changes` differs after any write, and on a new day."""
+
+    account: Account
+    settings: Settings
+    people: int
+    expired: int
+    needing_samples: int
+    changes: object
 
 
 class Desk:
-    """A gallery, open to one account, with the models to serve it. Use each instance from one thread."""
+    """A gallery, open to one account, with the models to serve it. Use each instance from one thread.
+
+    Every method checks the account as it is at that moment.
+    """
 
     def __init__(self, session: Session, models: Models = None, progress: Progress = silent) -> None:
-        self.engines, self.progress = _engines(models), progress
+        self.engines, self.progress = engines_of(models), progress
         self.gallery = Gallery(session)
-        self.admin = Administration(self.gallery, self.engines, progress)
+        self._models = GalleryModels(self.gallery, self.engines)
+        self.admin = Administration(self.gallery, self._models, progress)
+        self.review = Review(self.gallery, self._models, progress)
         self.recovery_key: str | None = None
-        self._index: Index | None = None
 
     @classmethod
     def open(
         cls,
-        gallery: Path | str | None = None,
+        gallery: Place = None,
         models: Models = None,
         *,
         passphrase: str,
@@ -60,12 +88,12 @@ class Desk:
         progress: Progress = silent,
     ) -> Self:
         """Sign in, as the first administrator unless `account` names another."""
-        return cls(store.sign_in(store.located(gallery), account, passphrase), models, progress)
+        return cls(Entrance(gallery).sign_in(account, passphrase), models, progress)
 
     @classmethod
     def create(
         cls,
-        gallery: Path | str | None = None,
+        gallery: Place = None,
         models: Models = None,
         *,
         passphrase: str,
@@ -77,20 +105,14 @@ class Desk:
 
         Without `pack` it takes `opencv` if that is at hand, or the hub answers within a few seconds.
         """
-        path, engines = store.located(gallery), _engines(models)
-        store.require_none(path)
-        check_passphrase(passphrase)
-        files, pack = engines.files, engines.files.default_pack(progress) if pack is None else pack
-        check_pack(pack)
-        files.fetch(pack, progress)
-        pin = pinning.pin_of(files, pack, files.fingerprint(pack))
-        session, recovery_key = store.create(path, account, passphrase, Settings(pack), pin)
+        entrance, engines = Entrance(gallery), engines_of(models)
+        session, recovery_key = entrance.create(account, passphrase, engines.files, pack, progress)
         desk = cls(session, engines, progress)
         desk.recovery_key = recovery_key
         return desk
 
     def close(self) -> None:
-        self._index = None
+        self._models.close()
         self.gallery.close()
 
     def __enter__(self) -> Self:
@@ -98,6 +120,11 @@ class Desk:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def session(self) -> Session:
+        """For opening a desk on another thread, without the passphrase."""
+        return self.gallery.session
 
     @property
     def settings(self) -> Settings:
@@ -109,24 +136,34 @@ class Desk:
 
     @property
     def engine(self) -> Engine:
-        """Of the gallery's pack, which another program may have changed."""
-        return self.engines[self.settings.pack]
+        return self._models.engine
 
-    def index(self) -> Index:
-        """The way to every decision and every template, so it is closed to models that the gallery does not pin."""
-        from station.desk.index import Index
+    def status(self, known: Status | None = None) -> Status:
+        """It is `known` itself, at next to no cost, if nothing has changed."""
+        self.gallery.require(Permission.VIEW)
+        people, changes = self.gallery.people, (self.gallery.store.changes, clock.today())
+        if known and known.changes == changes:
+            return known
+        self._models.drop_erased()
+        expired, needing = people.count(PeopleFilter(expired=True)), people.count(PeopleFilter(needing_samples=True))
+        return Status(self.account, self.settings, people.count(), expired, needing, changes)
 
-        pinning.require(self.gallery, engine := self.engine)
-        if self._index is None or self._index.engine is not engine:
-            self._index = Index(self.gallery, engine)
-        return self._index
+    def warm_up(self) -> None:
+        """Load the models and run them once, so that the first visitor does not wait."""
+        self.gallery.require(Permission.VIEW)
+        self.engine.warm_up()
 
     def refresh(self) -> None:
         """Re-encode, from their crops, the people whose templates another model made."""
-        self.index().refresh(self.progress)
+        self.gallery.require(Permission.VIEW)
+        self._models.index().refresh(self.progress)
 
-    def change_passphrase(self, passphrase: str) -> None:
+    def change_passphrase(self, passphrase: str, current: str | None = None) -> None:
+        """A shell that stays signed in gives the `current` one, or whoever found it could take the account over."""
+        self.gallery.require(Permission.VIEW)
         gallery, account = self.gallery, self.account
+        if current is not None:
+            gallery.keyring.slots[account].unlock(current)
         slot = KeySlot.made(account, passphrase, gallery.session.secrets)
         with gallery.changing_keyring() as keyring:
             gallery.record("change passphrase")
@@ -134,58 +171,100 @@ class Desk:
         gallery.session = replace(gallery.session, slot=slot)
 
     def people(
-        self, search: str = "", expired: bool = False, window: Excerpt | None = None, needing_samples: bool = False
+        self, search: str = "", expired: bool = False, excerpt: Excerpt | None = None, needing_samples: bool = False
     ) -> list[Person]:
-        _ = self.account
-        return self.gallery.people.listed(search, expired, window, needing_samples)
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.people.listed(PeopleFilter(search, expired, needing_samples), excerpt)
+
+    def count_people(self, search: str = "", expired: bool = False, needing_samples: bool = False) -> int:
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.people.count(PeopleFilter(search, expired, needing_samples))
 
     def person(self, person_id: str) -> Person:
-        _ = self.account
-        return self.gallery.people.get(person_id)
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.person(person_id)
 
-    def attempts(self, limit: int = 100, wanted: AttemptFilter | None = None) -> list[dict[str, Any]]:
-        """The latest first."""
-        _ = self.account
-        return self.gallery.attempts.listed(
-            wanted or AttemptFilter(), Excerpt("at", True, limit=as_count(limit, tr("The limit")))
-        )
+    def find(self, person_id: str) -> Person | None:
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.find(person_id)
+
+    def photos(self, person: Person) -> dict[Trait, list[Image]]:
+        """The stored crops of each trait, in the order in which they were enrolled."""
+        self.gallery.require(Permission.VIEW)
+        return crops_of(self.gallery.people.samples(person.key))
+
+    def lockout(self, person: Person) -> WaitError | None:
+        """Why the person may not try now."""
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.lockouts.lockout(person.key)
+
+    def attempts(
+        self, limit: int = 100, wanted: AttemptFilter = EVERY_ATTEMPT, excerpt: Excerpt | None = None
+    ) -> list[dict[str, Any]]:
+        """The latest first, unless an `excerpt` takes the place of `limit`."""
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.attempts(wanted, excerpt or Excerpt("at", True, limit=as_count(limit, tr("The limit"))))
+
+    def count_attempts(self, wanted: AttemptFilter = EVERY_ATTEMPT) -> int:
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.store.attempts.count(wanted)
 
     def rename(self, person_id: str, name: str) -> Person:
-        with self.gallery.db.transaction():
-            person, name = self.person(person_id), clean_name(name)
+        self.gallery.require(Permission.ENROLL)
+        with self.gallery.transaction():
+            person, name = self.gallery.person(person_id), clean_name(name)
             if name != person.name:
-                self.gallery.people.set_name(person.key, name)
+                self.gallery.people.put(person := replace(person, name=name))
                 self.gallery.record("rename", person.key)
-            return self.person(person_id)
+            return person
 
     def erase(self, *person_ids: str) -> None:
-        self.admin.erase(*person_ids)
-        self.forget_erased()
-
-    def forget_erased(self) -> None:
-        """Clear the search index in memory if anybody was erased, here or elsewhere. Searches do so by themselves."""
-        if self._index:
-            self._index.drop_erased()
+        self.gallery.require(Permission.ERASE)
+        self.gallery.erase([self.gallery.person(person_id).key for person_id in person_ids])
+        self._models.drop_erased()
 
     def take_consent(self, until: date | None = None, version: str | None = None) -> Consent:
         """Consent given now. Take it before the samples, and pass it to `enroll`.
 
         `version` is that of the text that was shown, if it may not be the gallery's present one.
         """
+        self.gallery.require(Permission.ENROLL)
         return consents.taken(self.gallery, until, version)
 
     def renew_consent(self, person_id: str, consent: Consent | bool) -> Person:
-        with self.gallery.db.transaction():
-            self.gallery.set_consent(self.person(person_id), consents.checked(self.gallery, consent))
-            return self.person(person_id)
+        self.gallery.require(Permission.ENROLL)
+        with self.gallery.transaction():
+            return self.gallery.set_consent(self.gallery.person(person_id), consents.checked(self.gallery, consent))
 
-    def capture(self, trait: Trait | str, source: Source) -> Sample:
+    def capture(self, trait: Trait | str, source: Readable) -> Sample:
         """A sample that passes the quality gate. Raises CaptureError, with the remedy, for any other."""
+        self.gallery.require(Permission.VISIT)
         return self.engine.capture(one_of(trait, Trait), source)
 
     def split(self, frame: Path | str | Image) -> dict[str, Image]:
         """The images that one high-resolution frame holds, as arguments for `verify` or `identify`."""
+        self.gallery.require(Permission.VISIT)
         return {trait.value: image for trait, image in self.engine.split(frame).items()}
+
+    def cameras(self) -> Cameras:
+        """Those that were chosen on this computer. A change of them is audited."""
+        self.gallery.require(Permission.VISIT)
+        cameras = Cameras()
+        cameras.on_choice.append(self.note_camera_change)
+        return cameras
+
+    def note_camera_change(self, description: str) -> None:
+        self.gallery.require(Permission.VISIT)
+        self.gallery.record("change camera", detail=description)
+
+    def begin_capture(self, cameras: Cameras) -> LiveCapture:
+        """For a shell that takes an enrolment's samples step by step."""
+        self.gallery.require(Permission.ENROLL)
+        return self._live_capture(cameras)
+
+    def _live_capture(self, cameras: Cameras) -> LiveCapture:
+        of_type(cameras, Cameras, tr("The cameras"))
+        return LiveCapture(CaptureSession(self.engine.encoder, self.engine.checks, cameras.one_camera), cameras)
 
     def enroll(
         self,
@@ -193,121 +272,144 @@ class Desk:
         *,
         name: str = "",
         consent: Consent | bool = False,
-        face: Sequence[Source] = (),
-        left: Sequence[Source] = (),
-        right: Sequence[Source] = (),
+        face: Sequence[Readable] = (),
+        left: Sequence[Readable] = (),
+        right: Sequence[Readable] = (),
         frames: Sequence[Path | str | Image] = (),
+        cameras: Cameras | None = None,
+        guide: Guide | None = None,
         exceptions: Mapping[Trait, str] | None = None,
         allow_duplicate: str | None = None,
         vouch: str | None = None,
     ) -> Person:
         """Enroll a person, or add samples to one whom they match. A refusal stores no sample.
 
-        `allow_duplicate` is an administrator's reason for enrolling a look-alike, and `vouch` that for giving new
-        samples to a person whose stored ones cannot be used.
+        `cameras` capture each trait that they can and that has neither an image nor an exception. `allow_duplicate` is
+        the reason for enrolling a look-alike, and `vouch` that for giving new samples to a person whose stored ones
+        cannot be used.
         """
-        person_id, name, consent = clean_id(person_id), clean_name(name), consents.checked(self.gallery, consent)
-        samples = self._captured(dict(zip(Trait, (face, left, right), strict=True)), frames)
+        self.gallery.require(Permission.ENROLL)
+        name, consent = clean_name(name), consents.checked(self.gallery, consent)
+        request = EnrolmentRequest.checked(self.gallery, person_id, exceptions, allow_duplicate, vouch)
+        samples = read_samples(self.engine, dict(zip(Trait, (face, left, right), strict=True)), frames)
+        if cameras is not None:
+            capture = self._live_capture(cameras)
+            missing = [trait for trait in _in_view(cameras) if not (samples[trait] or trait in request.exceptions)]
+            samples |= capture.samples(missing, guide)
+        if not any(samples.values()):
+            raise InputError(
+                tr("There is nothing to enroll. Give an image of the face, the left eye or the right eye.")
+            )
         while True:
-            enrolment = self.check_enrolment(person_id, samples, exceptions, allow_duplicate, vouch)
+            enrolment = Enrolment(self.gallery, self._models.index(), self.progress, request, samples)
             # A frame offers every trait.
-            if frames and (missing := enrolment.unoffered):
+            if frames and (unoffered := enrolment.unoffered):
                 raise EnrolmentError(
                     tr(
                         "No frame shows a usable {traits}. Take another, or record why that cannot be done (--cannot).",
-                        traits=in_words(missing, "or"),
+                        traits=in_words(unoffered, "or"),
                     )
                 )
-            with self.gallery.db.transaction():
+            with self.gallery.transaction():
                 if enrolment.still_holds():
                     person = enrolment.save(name, consent)
-                    return self.rename(person_id, name) if name else person
+                    return self.rename(person.id, name) if name else person
 
     def check_enrolment(
         self,
         person_id: str,
-        samples: Mapping[Trait, Sequence[Sample]],
+        samples: Held,
         exceptions: Mapping[Trait, str] | None = None,
         allow_duplicate: str | None = None,
         vouch: str | None = None,
     ) -> Enrolment:
         """Run the checks of `enroll`, and store no sample."""
-        from station.desk.enrolment import Enrolment, EnrolmentRequest
+        self.gallery.require(Permission.ENROLL)
+        request = EnrolmentRequest.checked(self.gallery, person_id, exceptions, allow_duplicate, vouch)
+        return Enrolment(self.gallery, self._models.index(), self.progress, request, samples)
 
-        given = of_type(exceptions, Mapping | None, tr("The exceptions")) or {}
-        reasons = {one_of(trait, Trait): clean_reason(reason) for trait, reason in given.items()}
-        overrides, index = (self.overriding(allow_duplicate), self.overriding(vouch)), self.index()
-        current = {trait: [index.engine.capture(trait, one) for one in each] for trait, each in samples.items()}
-        return Enrolment(
-            self.gallery, index, self.progress, EnrolmentRequest(clean_id(person_id), current, reasons, *overrides)
-        )
-
-    def overriding(self, reason: str | None) -> str:
-        """The reason for setting a check aside, which only an administrator may do; empty if none is given."""
-        if reason is None or reason is False:  # type: ignore[comparison-overlap]
-            return ""
-        self.gallery.require_administrator()
-        if not isinstance(reason, str):
-            raise InputError(tr("Setting a check aside takes a reason. Give it as text."))
-        return clean_reason(reason)
-
-    def _captured(
-        self, given: Mapping[Trait, Sequence[Source]], frames: Sequence[Path | str | Image]
-    ) -> dict[Trait, list[Sample]]:
-        if not all(isinstance(each, list | tuple) for each in (*given.values(), frames)):
-            raise InputError(tr("Give the images of each trait as a list."))
-        parts = [self.engine.split(frame) for frame in frames]
-        sources = {trait: [*each, *(part[trait] for part in parts if trait in part)] for trait, each in given.items()}
-        if not any(sources.values()):
-            raise InputError(
-                tr("There is nothing to enroll. Give an image of the face, the left eye or the right eye.")
-            )
-        check_room(sources)
-        engine = self.engine
-        engine.check_files(source for each in sources.values() for source in each)
-        return {trait: list(parallel_map(partial(engine.capture, trait), each)) for trait, each in sources.items()}
+    def import_people(
+        self,
+        source: Path | str,
+        *,
+        consent: Consent | bool = False,
+        allow_duplicate: str | None = None,
+        allow_partial: bool = False,
+    ) -> ImportReport:
+        """Enroll everybody in a manifest, or in a folder with a subfolder for each person."""
+        self.gallery.require(Permission.ENROLL)
+        consent = consents.checked(self.gallery, consent)
+        self.gallery.overriding(allow_duplicate)
+        enroll = partial(self.enroll, consent=consent, allow_duplicate=allow_duplicate)
+        return import_people(self.gallery, self._models, enroll, as_path(source), allow_partial, self.progress)
 
     def verify(
-        self, person_id: str, *, face: Source | None = None, left: Source | None = None, right: Source | None = None
+        self,
+        person_id: str,
+        *,
+        face: Readable | None = None,
+        left: Readable | None = None,
+        right: Readable | None = None,
+        cameras: Cameras | None = None,
+        guide: Guide | None = None,
     ) -> Verdict:
-        """Whether the visitor is this person."""
-        return self.decide(clean_id(person_id), _given(face, left, right))
+        """Whether the visitor is this person. `cameras` capture the traits that have no image."""
+        self.gallery.require(Permission.VISIT)
+        return self._decide(clean_id(person_id), _given(face, left, right), cameras, guide)
 
     def identify(
-        self, *, face: Source | None = None, left: Source | None = None, right: Source | None = None
+        self,
+        *,
+        face: Readable | None = None,
+        left: Readable | None = None,
+        right: Readable | None = None,
+        cameras: Cameras | None = None,
+        guide: Guide | None = None,
     ) -> Verdict:
         """Who the visitor is, if anybody. The threshold tightens with the number of people searched."""
-        return self.decide(None, _given(face, left, right))
+        self.gallery.require(Permission.VISIT)
+        return self._decide(None, _given(face, left, right), cameras, guide)
 
-    def decide(self, claimed_id: str | None, given: Mapping[Trait, Source], source: str = FILES) -> Verdict:
-        """A whole visit from one image of each trait: a verification or, with no claim, an identification."""
+    def _decide(
+        self, claimed_id: str | None, given: Mapping[Trait, Readable], cameras: Cameras | None, guide: Guide | None
+    ) -> Verdict:
         self.engine.check_files(given.values())
-        visit = self.begin_visit(claimed_id, given)
-        visit.add_all(given, source)
+        if cameras is not None:
+            _in_view(cameras)
+            return self.begin_visit(claimed_id, given, cameras).run(guide)
+        visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given)
+        visit.add_images(given)
         return visit.finish()
 
-    def second_opinion(self, person_id: str, samples: Mapping[Trait, Sample]) -> Opinion:
-        """What the classic scheme makes of a visit's samples. It is logged, and decides nothing."""
-        from station.desk.stored import embed_stored, from_stored
-        from station.papers.classic.opinion import SecondOpinion
+    def begin_visit(self, claimed_id: str | None, given: Mapping[Trait, Readable], cameras: Cameras) -> LiveVisit:
+        """For a shell that goes through a verification or, with no claim, an identification step by step."""
+        self.gallery.require(Permission.VISIT)
+        visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given, cameras.traits)
+        return LiveVisit(visit, self._live_capture(cameras), given)
 
-        person = self.person(person_id)
+    def second_opinion(
+        self,
+        person_id: str,
+        samples: Mapping[Trait, Sample],
+        adviser: Callable[[ModelFiles, Held, Mapping[Trait, Sample]], Advice],
+    ) -> Advice:
+        """What another scheme makes of a visit's samples beside the stored ones. It is logged, and decides nothing."""
+        self.gallery.require(Permission.VISIT)
+        person = self.gallery.person(person_id)
         stored = self.gallery.people.samples(person.key)
         if person.unusable:
             stored = list(embed_stored(self.engine.encoder, stored))
         references = {trait: [from_stored(one) for one in stored if one.trait is trait] for trait in person.traits}
-        opinion = SecondOpinion(self.engines.files).compare(references, samples)
-        self.gallery.record("second opinion", person.key, MATCH if opinion.agrees_match else NO_MATCH)
-        return opinion
-
-    def begin_visit(self, claimed_id: str | None, given: Collection[Trait], live: Collection[Trait] = ()) -> Visit:
-        _ = self.account
-        return Visit(self.gallery, self.index, self.progress, claimed_id, given, live)
+        advice = adviser(self.engines.files, references, samples)
+        self.gallery.record("second opinion", person.key, Decision.MATCH if advice.agrees_match else Decision.NO_MATCH)
+        return advice
 
 
-def _engines(models: Models) -> Engines:
-    return models if isinstance(models, Engines) else Engines(models)
+def _in_view(cameras: Cameras) -> Subset:
+    if not of_type(cameras, Cameras, tr("The cameras")).traits:
+        raise InputError(tr("No camera is chosen. Choose one with `station cameras use`, or in the window."))
+    return cameras.traits
 
 
-def _given(*sources: Source | None) -> dict[Trait, Source]:
-    return {trait: source for trait, source in zip(Trait, sources, strict=True) if source is not None}
+def _given(*images: Readable | None) -> dict[Trait, Readable]:
+    return {trait: image for trait, image in zip(Trait, images, strict=True) if image is not None}

@@ -5,11 +5,15 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from station.capture.devices import list_devices
+from station.desk import pinning
 from station.desk.api import Desk
 from station.desk.engine import Engines
+from station.domain.accounts import Permission
+from station.domain.packs import PACKS
 from station.errors import GalleryError, StationError
-from station.gallery.keyring import Role, key_file
-from station.runtime.model_files import PACKS
+from station.gallery.keyring import key_file
+from station.runtime.hardware import device
 
 OK, NOTE, FAULT = "ok", "note", "fault"
 # In a process of its own, because Qt ends the one in which its platform plugin fails.
@@ -53,13 +57,11 @@ def _models(engines: Engines) -> tuple[str, str]:
 
 
 def _device() -> tuple[str, str]:
-    from station.runtime.hardware import device
 
     return NOTE if device().failure else OK, str(device())
 
 
 def _cameras() -> tuple[str, str]:
-    from station.capture.devices import list_devices
 
     names = [device.name for device in list_devices()]
     return (OK, ", ".join(names)) if names else (NOTE, "None was found. Files work without one.")
@@ -78,16 +80,17 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
         return NOTE, "There is none yet. `station init` makes one."
     with open_desk() as desk:
         gallery = desk.gallery
-        gallery.db.check()
-        desk.index().engine.load()
+        gallery.store.check()
+        pinning.require(gallery, desk.engine)
+        desk.engine.load()
         for path in (gallery.path, key_file(gallery.path)):
             if sys.platform != "win32" and path.stat().st_mode & 0o077:
                 raise GalleryError(f"Other users have access to {path}. Run: chmod 600 {path}")
         found = [f"Every page is intact. People: {gallery.people.count():,}."]
-        if desk.account.role is Role.ADMINISTRATOR:
+        if desk.account.may(Permission.AUDIT):
             found.append(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
-        if expired := gallery.people.count(expired=True):
+        if expired := desk.count_people(expired=True):
             found.append(f"Consent has expired for {expired:,}; see `station list --expired`.")
-        if needing := gallery.people.count(needing_samples=True):
+        if needing := desk.count_people(needing_samples=True):
             found.append(f"New samples are needed for {needing:,}; see `station list --needing-samples`.")
         return NOTE if expired or needing else OK, " ".join(found)

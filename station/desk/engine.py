@@ -1,74 +1,66 @@
-"""The models of a face pack, loaded on first use. Torch is imported only then, so listing and erasing start at once."""
-
-from __future__ import annotations
+"""The models of a face pack, loaded on first use, so that listing and erasing start at once."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from station.capture.images import as_image, read_image
+from station.domain.packs import PACKS
 from station.domain.traits import Trait
 from station.errors import CaptureError
+from station.mdhnd.matcher import Matcher
+from station.mdhnd.search import same_eye
+from station.pipeline import one_frame
+from station.pipeline.checks import Held, SampleChecks
+from station.pipeline.encoder import Encoder, Readable, Sample
 from station.runtime.model_files import ModelFiles
+from station.support.arrays import Image
 from station.support.language import tr
-
-if TYPE_CHECKING:
-    from station.mdhnd.matcher import Matcher
-    from station.pipeline.encoder import Encoder, Sample
-    from station.support.arrays import Image
-
-    # An image file, pixels, or what `capture` returned.
-    Source = Path | str | Image | Sample
+from station.synthetic.people import CAST
 
 
 class Engine:
     def __init__(self, files: ModelFiles, pack: str) -> None:
         self.files, self.pack = files, pack
-
-    @cached_property
-    def encoder(self) -> Encoder:
-        from station.pipeline.encoder import Encoder
-
-        return Encoder(self.files, self.pack)
+        self.encoder = Encoder(files, pack)
+        self.checks = SampleChecks(lambda some, others: same_eye(self.matcher, some, others))
 
     @cached_property
     def matcher(self) -> Matcher:
-        from station.mdhnd.matcher import Matcher
-
         return Matcher(self.files, self.pack)
 
     def load(self) -> None:
         self.encoder.load()
         _ = self.matcher
 
-    def check_files(self, sources: Iterable[Source]) -> None:
-        """Refuse a bad file before the seconds that loading the models takes."""
-        if "encoder" not in vars(self):
-            from station.capture.images import read_image
+    def warm_up(self) -> None:
+        """Load everything that a visit needs and run it once, so that the first visitor does not wait."""
+        self.load()
+        for trait in (Trait.FACE, Trait.LEFT):
+            with suppress(CaptureError):
+                self.matcher.scorer.hash(trait, self.capture(trait, CAST[0].photograph(trait, 1)).embedding)
 
-            for source in sources:
-                if isinstance(source, str | Path):
-                    read_image(Path(source))
+    def check_files(self, images: Iterable[Readable]) -> None:
+        """Refuse a bad file before the time that loading the models takes."""
+        if "matcher" not in vars(self):
+            for image in images:
+                if isinstance(image, str | Path):
+                    read_image(Path(image))
 
     def split(self, frame: Path | str | Image) -> dict[Trait, Image]:
         """An image of each trait that one high-resolution frame shows."""
-        from station.capture.images import as_image
+        return one_frame.split(self.encoder, as_image(frame))
 
-        pixels = as_image(frame)
-        from station.pipeline.one_frame import split
-
-        return split(self.encoder, pixels)
-
-    def capture(self, trait: Trait, source: Source) -> Sample:
-        """A sample that passes the quality gate. Raises CaptureError, with the remedy, for any other."""
+    def capture(self, trait: Trait, image: Readable, held: Held | None = None) -> Sample:
+        """A sample that passes the checks. Raises CaptureError, with the remedy, for any other."""
         try:
-            sample = self.encoder.read(trait, source)
-            if sample.quality.broken:
-                raise sample.quality.broken.refusal()
+            sample = self.encoder.read(trait, image)
+            self.checks.require(trait, sample, held)
         except CaptureError as error:
-            where = f" ({source})" if isinstance(source, str | Path) else ""
+            where = f" ({image})" if isinstance(image, str | Path) else ""
             message = tr("Could not capture the {trait}{where}. {cause}", trait=trait.label, where=where, cause=error)
-            raise CaptureError(message, error.instruction) from None
+            raise CaptureError(message, error.code, error.instruction) from None
         return sample
 
 
@@ -77,7 +69,11 @@ class Engines:
 
     def __init__(self, models: Path | str | None = None) -> None:
         self.files = ModelFiles(models)
-        self._engines: dict[str, Engine] = {}
+        self._engines = {pack: Engine(self.files, pack) for pack in PACKS}
 
     def __getitem__(self, pack: str) -> Engine:
-        return self._engines.setdefault(pack, Engine(self.files, pack))
+        return self._engines[pack]
+
+    def warm_up(self) -> None:
+        """Which pack a gallery has is not known before sign-in, but this is the likely one."""
+        self["opencv" if self.files.at_hand("opencv") else "builtin"].warm_up()

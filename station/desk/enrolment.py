@@ -1,18 +1,22 @@
 """One enrolment: the checks that keep one record to one person and one person to one record, and then the writing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from station.desk import pinning, sameness
+from station.desk.enrolment_request import EnrolmentRequest
 from station.desk.index import Index, left_out
 from station.desk.stored import Embeddings, by_trait, embed_stored, to_stored
-from station.domain.people import NOT_OFFERED, Consent, Person, StoredSample, cautions, check_room, check_visible
+from station.domain.names import check_visible
+from station.domain.people import NOT_OFFERED, Consent, Person, StoredSample, cautions, check_room, counted
 from station.domain.policy import Policy
+from station.domain.reasons import Reason
 from station.domain.traits import Subset, Trait, in_words, key, subset_of, swapped
-from station.domain.verdict import REFUSED, Verdict
-from station.errors import ConsentError, DuplicateError, EnrolmentError, MismatchError, UnusableRecordError, WaitError
-from station.gallery.store import Gallery
-from station.mdhnd.search import Templates, Threshold
+from station.domain.verdict import Decision, Verdict
+from station.errors import ConsentError, DuplicateError, EnrolmentError, MismatchError, UnusableRecordError
+from station.gallery.gallery import Gallery
+from station.mdhnd.search import Templates
+from station.pipeline.checks import Held
 from station.pipeline.encoder import Sample
 from station.support.arrays import Array
 from station.support.language import tr
@@ -21,41 +25,35 @@ from station.support.progress import Progress
 Embedded = dict[StoredSample, Array]
 
 
-@dataclass(frozen=True)
-class EnrolmentRequest:
-    """`exceptions` says why traits are missing. `allow_duplicate` and `vouch` are an administrator's reasons."""
-
-    person_id: str
-    samples: Mapping[Trait, Sequence[Sample]]
-    exceptions: Mapping[Trait, str] = field(default_factory=dict)
-    allow_duplicate: str = ""
-    vouch: str = ""
-
-
 class Enrolment:
     """Making one runs the checks, without the lock. Samples for an existing record are an attempt, and are logged.
 
     `person` is the record as it was then, if there was one.
     """
 
-    def __init__(self, gallery: Gallery, index: Index, progress: Progress, request: EnrolmentRequest) -> None:
+    def __init__(
+        self, gallery: Gallery, index: Index, progress: Progress, request: EnrolmentRequest, samples: Held
+    ) -> None:
         self._gallery, self._people, self._index, self._request = gallery, gallery.people, index, request
         self._matcher = index.engine.matcher
         self._new: Embedded = {}
         self._flipped: Embeddings = {}
+        self._stored: list[StoredSample] = []
         self._superseded: list[StoredSample] = []
         self._templates: Templates = {}
         self._unusable: dict[Trait, int] = {}
         self._look_alikes: list[str] = []
-        self._searched_at: tuple[int, int] | None = None
+        self._searched_at: int | None = None
         if known := self._people.find(request.person_id):
             index.templates(known.key)
         else:
             check_visible(request.person_id)
-        with gallery.db.transaction(write=False):
+        with gallery.transaction(write=False):
             self.person = self._people.find(request.person_id)
-            stored = self._people.samples(self.person.key) if self.person else []
-        self._check(stored)
+            self._stored = self._people.samples(self.person.key) if self.person else []
+        self._check(
+            {trait: [index.engine.capture(trait, one) for one in each] for trait, each in samples.items() if each}
+        )
         if self._new:
             index.refresh(progress)
             self._search_for_duplicates()
@@ -74,8 +72,8 @@ class Enrolment:
         traits = {*(self.person.traits if self.person else ()), *(sample.trait for sample in self._new)}
         return cautions(subset_of(traits), self._unusable, self._index.engine.pack)
 
-    def _check(self, stored: list[StoredSample]) -> None:
-        samples = {trait: each for trait, each in self._request.samples.items() if each}
+    def _check(self, samples: Held) -> None:
+        stored = self._stored
         origins = {(sample.trait, sample.origin) for sample in stored}
         nothing_new = all((trait, one.origin) in origins for trait, each in samples.items() for one in each)
         if nothing_new and not (self.person and self.person.unusable):
@@ -128,9 +126,7 @@ class Enrolment:
 
     def _attempt(self, person: Person, record: Embeddings, offered: Embeddings) -> None:
         settings, shared = self._gallery.settings, subset_of(offered.keys() & record.keys())
-        verdict = sameness.against_record(
-            self._matcher, record, offered, Threshold(settings.fmr), bool(self._request.vouch)
-        )
+        verdict = sameness.against_record(self._matcher, record, offered, settings.fmr, bool(self._request.vouch))
         # Only what would pass a visit ends a run of failures, or a photograph would.
         self._record(person, verdict, clears_lockout=not settings.policy.lacking(person.traits, shared))
         if not verdict.matched:
@@ -140,28 +136,29 @@ class Enrolment:
 
     def _record(self, person: Person, verdict: Verdict, clears_lockout: bool) -> None:
         """Under the write lock, so that parallel tries gain nothing."""
-        gallery, attempts = self._gallery, self._gallery.attempts
-        with gallery.db.transaction():
+        gallery, lockouts = self._gallery, self._gallery.lockouts
+        with gallery.transaction():
             if not self._people.by_key(person.key):
-                raise EnrolmentError(tr("This person has just been erased."))
-            if hindrance := attempts.hindrance(person.key):
-                gallery.log_attempt("enroll", person, REFUSED, {"traits": key(verdict.traits), "reason": hindrance})
+                raise EnrolmentError(Reason.JUST_ERASED.words, Reason.JUST_ERASED)
+            if lockout := lockouts.lockout(person.key):
+                details = {"traits": key(verdict.traits), "reason_codes": [lockout.code]}
+                gallery.log_attempt("enroll", person, Decision.REFUSED, details)
             else:
                 gallery.log_attempt("enroll", person, verdict.decision, verdict.as_attempt() | {"tries": 1})
                 if not verdict.matched:
-                    attempts.count_failure(person.key)
+                    lockouts.count_failure(person.key)
                 elif clears_lockout:
-                    attempts.clear_lockout(person.key)
-        if hindrance:
-            raise WaitError(hindrance)
+                    lockouts.clear(person.key)
+        if lockout:
+            raise lockout
 
     def _search_for_duplicates(self) -> None:
         """Only if the gallery has changed since the last search."""
-        if (state := (self._people.revision, self._people.erasures)) == self._searched_at:
+        if (revision := self._people.revision) == self._searched_at:
             return
         own = [self.person.key] if self.person else []
         self._look_alikes = sameness.look_alikes(self._index, by_trait(self._new), self._flipped, own)
-        self._searched_at = state
+        self._searched_at = revision
         if self._look_alikes and not self._request.allow_duplicate:
             raise DuplicateError(
                 tr(
@@ -186,38 +183,35 @@ class Enrolment:
     def save(self, name: str, consent: Consent) -> Person:
         """In the transaction of `still_holds`. `name` is for a new record."""
         gallery, request = self._gallery, self._request
-        if not self.person:
-            self._people.set_name(self._people.create(request.person_id, consent), name)
-        person = self._people.get(request.person_id)
+        if not (person := self.person):
+            self._people.put(person := Person(request.person_id, consent, name))
         if self._new or (consent.fixed and consent.until < person.consent.until):
             if (renewed := consent.after(person.consent)).expired:
                 raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
-            gallery.set_consent(person, renewed)
+            person = gallery.set_consent(person, renewed)
         if self._new:
-            person = self._save_samples(person)
+            self._save_samples(person)
+        person = gallery.person(person.id)
         exceptions = dict.fromkeys(Trait, NOT_OFFERED) | person.exceptions | dict(request.exceptions)
-        if (
-            lacking := {trait: why for trait, why in exceptions.items() if trait not in person.traits}
-        ) != person.exceptions:
-            self._people.set_exceptions(person.key, lacking)
+        lacking = {trait: why for trait, why in exceptions.items() if trait not in person.traits}
+        if lacking != person.exceptions:
+            self._people.put(person := replace(person, exceptions=lacking))
             gallery.record("record exceptions", person.key, ", ".join(lacking) or "none")
-        return self._people.get(request.person_id)
+        return person
 
-    def _save_samples(self, person: Person) -> Person:
+    def _save_samples(self, person: Person) -> None:
         gallery, request = self._gallery, self._request
-        if self._superseded:
-            self._people.remove_samples(person.key, self._superseded)
-        self._people.add_samples(person.key, list(self._new))
+        samples = [sample for sample in self._stored if sample not in self._superseded] + list(self._new)
+        self._people.set_samples(person.key, samples)
         replacing = f", in place of {len(self._superseded)} unusable" if self._superseded else ""
         gallery.record("enroll", person.key, f"{len(self._new)} samples{replacing}")
-        self._index.store(person := self._people.get(person.id), self._templates, self._unusable)
+        self._index.store(replace(person, samples=counted(samples)), self._templates, self._unusable)
         if request.vouch and self.person:
             gallery.record("vouch", person.key, note=request.vouch)
         if self._look_alikes:
             gallery.record("allow duplicate", person.key, note=request.allow_duplicate)
         for other in self._look_alikes:
-            gallery.record("has a look-alike", self._people.get(other).key)
-        return person
+            gallery.record("has a look-alike", gallery.person(other).key)
 
 
 def _embeddings(samples: Mapping[Trait, Sequence[Sample]]) -> Embeddings:

@@ -1,30 +1,25 @@
 """Enrolling everybody in a manifest, or in a folder with a subfolder for each person."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from station.capture.folders import list_folder
 from station.capture.listing import list_manifest
 from station.capture.manifest import Row
-from station.desk.api import Desk
 from station.desk.engine import Engine
-from station.domain.people import NOT_IMPORTED, Consent, Person
+from station.desk.models import GalleryModels
+from station.domain.people import NOT_IMPORTED, Person
 from station.domain.traits import Trait, from_key, in_words, key, traits_label
 from station.errors import CaptureError, ConsentError, EnrolmentError, InputError, OddSamplesError, WaitError
-from station.gallery import consents
-from station.support.arguments import as_path
+from station.gallery.gallery import Gallery
+from station.pipeline.encoder import Sample
 from station.support.cores import parallel_map
 from station.support.language import tr
-
-if TYPE_CHECKING:
-    from station.pipeline.encoder import Sample
+from station.support.progress import Progress
 
 
 @dataclass
@@ -91,31 +86,28 @@ class _Offer:
 
 
 def import_people(
-    desk: Desk,
-    source: Path | str,
-    *,
-    consent: Consent | bool = False,
-    allow_duplicate: str | None = None,
-    allow_partial: bool = False,
+    gallery: Gallery,
+    models: GalleryModels,
+    enroll: Callable[..., Person],
+    source: Path,
+    allow_partial: bool,
+    progress: Progress,
 ) -> ImportReport:
     """Enroll each person from their usable rows. A second run adds nothing twice.
 
     A person is refused if a trait that was offered cannot be enrolled, unless `allow_partial` records the exception.
     """
-    consent, source = consents.checked(desk.gallery, consent), as_path(source)
-    desk.overriding(allow_duplicate)
     listing = list_folder(source) if source.is_dir() else list_manifest(source)
     by_person: dict[str, dict[str, Row]] = defaultdict(dict)
     for place, row in listing.rows.items():
         by_person[row.person][place] = row
     report = ImportReport(refused=listing.refused, ignored=listing.ignored)
-    enroll = partial(desk.enroll, consent=consent, allow_duplicate=allow_duplicate)
-    with closing(parallel_map(partial(_captured, desk.index().engine), by_person.values())) as offers:
-        for _, offer in zip(desk.progress(list(by_person), tr("Importing")), offers, strict=True):
+    with closing(parallel_map(partial(_captured, models.index().engine), by_person.values())) as offers:
+        for _, offer in zip(progress(list(by_person), tr("Importing")), offers, strict=True):
             refusal, lacking = "", set[Trait]()
             try:
                 if offer.usable():
-                    lacking = _lacking(desk, offer, listing.unread[offer.person_id], allow_partial)
+                    lacking = _lacking(gallery, offer, listing.unread[offer.person_id], allow_partial)
                     report.count(_enroll(enroll, offer, lacking, may_drop=not source.is_dir()))
             except (ConsentError, EnrolmentError, InputError, WaitError) as error:
                 refusal, lacking = str(error), set()
@@ -147,9 +139,9 @@ def _captured(engine: Engine, rows: dict[str, Row]) -> _Offer:
     return offer
 
 
-def _lacking(desk: Desk, offer: _Offer, unread: list[str], allowed: bool) -> set[Trait]:
+def _lacking(gallery: Gallery, offer: _Offer, unread: list[str], allowed: bool) -> set[Trait]:
     """The traits that were offered, or may have been among the `unread`, and that the record would be without."""
-    known = desk.gallery.people.find(offer.person_id)
+    known = gallery.find(offer.person_id)
     absent = set(Trait) - offer.usable().keys() - set(known.traits if known else ())
     failed = absent & {trait for row in offer.rows.values() for trait in row.images}
     lacking = absent if unread else failed

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from station.desk.stored import Embeddings, by_trait, embed_stored, make_templat
 from station.domain.people import Person, StoredSample
 from station.domain.policy import Policy
 from station.domain.traits import Subset, Trait, subset_of
-from station.gallery.store import Gallery
+from station.gallery.gallery import Gallery
 from station.mdhnd.scoring import Probe
 from station.mdhnd.search import Templates
 from station.mdhnd.sketches import Sketches
@@ -36,7 +37,6 @@ class Index:
         self._model = engine.matcher.digest
         self._groups: dict[Subset, Sketches] = {}
         self._revision = 0
-        self._erasures = -1
 
     def templates(self, person_key: int) -> Templates:
         """A person's templates, re-encoded first if another model made them.
@@ -54,11 +54,11 @@ class Index:
         stored = self._people.samples(person.key)
         usable = embed_stored(self.engine.encoder, stored)
         templates = self.templates_from(by_trait(usable))
-        with self._gallery.db.transaction():
+        with self._gallery.transaction():
             pinning.require(self._gallery, self.engine)
             if self._people.by_key(person.key) == person:
                 if not stored:
-                    raise self._gallery.db.damaged()
+                    raise self._gallery.store.damaged()
                 self.store(person, templates, left_out(stored, usable))
 
     def templates_from(self, embeddings: Embeddings) -> Templates:
@@ -66,8 +66,8 @@ class Index:
 
     def store(self, person: Person, templates: Templates, unusable: dict[Trait, int]) -> None:
         """Inside a transaction. `unusable` counts the stored samples that the templates had to do without."""
+        self._people.put(replace(person, unusable=unusable))
         self._people.set_templates(person.key, self._model, templates)
-        self._people.set_unusable(person, unusable)
         if unusable != person.unusable:
             counts = ", ".join(f"{trait} {count}" for trait, count in unusable.items())
             self._gallery.record("needs new samples" if unusable else "samples usable", person.key, counts)
@@ -80,7 +80,6 @@ class Index:
 
     def enrolments(self) -> dict[Subset, int]:
         """How many people have each subset of traits. This brings the sketches in memory up to date."""
-        self.drop_erased()
         if (revision := self._people.revision) != self._revision:
             # Until all is read, a failure must leave the next call to start afresh.
             since, groups, self._revision, self._groups = self._revision, self._groups, 0, {}
@@ -108,7 +107,7 @@ class Index:
             shares = self.engine.matcher.scorer.shares(subset_of(probe.keys() & enrolled))
             taken: list[float] = []
             keys, agreements = self._groups[enrolled].nearest(probe, shares)
-            with self._gallery.db.transaction(write=False):
+            with self._gallery.transaction(write=False):
                 for key, agreement in zip(keys.tolist(), agreements, strict=True):
                     if len(taken) == SHORTLIST or (taken and agreement < max(_WITHIN_REACH * taken[0], _HOPELESS)):
                         break
@@ -126,8 +125,9 @@ class Index:
         return found
 
     def drop_erased(self) -> None:
-        if (erasures := self._people.erasures) != self._erasures:
-            self._groups, self._revision, self._erasures = {}, 0, erasures
+        """Leave no sketch of an erased person in memory. Searches do so by themselves."""
+        if self._revision:
+            self.enrolments()
 
 
 def left_out(stored: Iterable[StoredSample], usable: Iterable[StoredSample]) -> dict[Trait, int]:

@@ -8,11 +8,12 @@ import numpy as np
 from station.desk.index import Index
 from station.desk.stored import Embeddings, hashes_of, make_templates
 from station.domain.policy import Policy
+from station.domain.reasons import Reason
 from station.domain.traits import Trait, eyes_of, subset_of, swapped
-from station.domain.verdict import MATCH, NO_MATCH, Verdict
+from station.domain.verdict import Verdict
 from station.errors import EnrolmentError, OddSamplesError
-from station.mdhnd.matcher import EYES_MINIMUM, Matcher
-from station.mdhnd.search import Threshold, distance_alone, mismatch, nearest, pair_distances, same_eye
+from station.mdhnd.matcher import Matcher
+from station.mdhnd.search import nearest, same_eye, same_samples
 from station.support.arrays import Array
 from station.support.language import tr
 
@@ -23,7 +24,7 @@ DUPLICATE_FMR = 1e-3
 def check_consistent(matcher: Matcher, embeddings: Embeddings) -> None:
     """Each trait needs a sample that all its others match. A chain of likenesses could lead to anybody."""
     for trait, each in embeddings.items():
-        links = pair_distances(matcher, trait, each, each) <= _own_limit(matcher, trait)
+        links = same_samples(matcher, trait, each, each)
         links |= links.T | np.eye(len(links), dtype=bool)
         if odd := np.flatnonzero(~links[links.sum(axis=1).argmax()]).tolist():
             message = tr(
@@ -40,7 +41,7 @@ def check_two_eyes(matcher: Matcher, embeddings: Embeddings, flipped: Embeddings
     if same_eye(matcher, left, [*right, *flipped.get(Trait.RIGHT, ())]) or same_eye(
         matcher, right, flipped.get(Trait.LEFT, ())
     ):
-        raise EnrolmentError(tr("The same eye is given as both left and right. Take each eye again."))
+        raise EnrolmentError(Reason.SAME_EYE.words, Reason.SAME_EYE)
 
 
 def wrong_way_round(matcher: Matcher, record: Embeddings, offered: Embeddings) -> bool:
@@ -50,24 +51,22 @@ def wrong_way_round(matcher: Matcher, record: Embeddings, offered: Embeddings) -
     return not any_matches(offered) and any_matches(swapped(offered))
 
 
-def against_record(matcher: Matcher, record: Embeddings, offered: Embeddings, bar: Threshold, vouched: bool) -> Verdict:
+def against_record(matcher: Matcher, record: Embeddings, offered: Embeddings, fmr: float, vouched: bool) -> Verdict:
     """The verdict on the worst of the samples, which must match as in a visit and each on its own trait.
 
     If an administrator has `vouched` for the person, the latter is enough.
     """
     templates = make_templates(matcher, record)
     hashes = hashes_of(matcher, {trait: each for trait, each in offered.items() if trait in record})
-    verdicts = []
+    rule = matcher.rule(fmr)
+    alone = {
+        trait: limit if trait is Trait.FACE else min(limit, rule.threshold)
+        for trait, limit in matcher.same_sample_rule.alone.items()
+    }
+    rule, verdicts = replace(rule, alone=alone, vouched=vouched), []
     for turn in range(max(map(len, hashes.values()))):
         probe = {trait: each[turn % len(each)] for trait, each in hashes.items()}
-        verdict = nearest(matcher, {"": templates}, probe, bar).verdict
-        if vouched:
-            verdict = replace(verdict, decision=MATCH, reason=None)
-        for trait, hashed in probe.items():
-            limit = min(_own_limit(matcher, trait), 1 if trait is Trait.FACE else bar.threshold)
-            if not distance_alone(matcher, templates, trait, hashed) <= limit:
-                verdict = replace(verdict, decision=NO_MATCH, reason=mismatch((trait,)))
-        verdicts.append(verdict)
+        verdicts.append(nearest(matcher, {"": templates}, probe, rule).verdict)
     return max(verdicts, key=lambda verdict: (not verdict.matched, verdict.distance))
 
 
@@ -77,8 +76,11 @@ def look_alikes(index: Index, embeddings: Embeddings, flipped: Embeddings, but: 
     found = []
     for view in views:
         probe = {trait: matcher.scorer.hash(trait, embedding) for trait, embedding in view.items()}
-        bar = Threshold(DUPLICATE_FMR / len(views), people=sum(index.searchable(subset_of(probe), Policy.ANY).values()))
-        found.append(nearest(matcher, index.shortlist(probe, Policy.ANY, True, but), probe, bar).verdict.person)
+        rule = matcher.rule(
+            DUPLICATE_FMR / len(views), people=sum(index.searchable(subset_of(probe), Policy.ANY).values())
+        )
+        shortlist = index.shortlist(probe, Policy.ANY, expired_too=True, but=but)
+        found.append(nearest(matcher, shortlist, probe, rule).verdict.person)
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -88,7 +90,3 @@ def _views(embeddings: Embeddings, flipped: Embeddings) -> list[Mapping[Trait, A
     singles = [{trait: one} for lot in (embeddings, flipped) for trait, each in lot.items() for one in each]
     views = [first] * (len(first) > 1) + singles
     return [*views, *(swapped(view) for view in views if eyes_of(view))]
-
-
-def _own_limit(matcher: Matcher, trait: Trait) -> float:
-    return matcher.same_face if trait is Trait.FACE else EYES_MINIMUM

@@ -7,7 +7,7 @@ from dataclasses import astuple
 import numpy as np
 
 from station.capture.images import from_png, to_png
-from station.domain.people import SKETCH, StoredSample
+from station.domain.people import SKETCH, StoredSample, counted
 from station.domain.traits import Subset, Trait, subset_of
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import typical
@@ -19,7 +19,7 @@ from station.pipeline.iris.reader import EyeSample
 from station.pipeline.iris.segmenter import Outline
 from station.pipeline.iris.strip import unwrap
 from station.pipeline.quality import Quality
-from station.support.arrays import Array
+from station.support.arrays import Array, Image
 
 # For each trait, the embedding of each of its samples.
 Embeddings = Mapping[Trait, Sequence[Array]]
@@ -39,6 +39,10 @@ def from_stored(stored: StoredSample) -> Sample:
         return FaceSample(crop, *unmeasured)
     outline = _outline(stored)
     return EyeSample(crop, outline, unwrap(crop, outline), *unmeasured)
+
+
+def crops_of(samples: Sequence[StoredSample]) -> dict[Trait, list[Image]]:
+    return {trait: [from_png(one.crop) for one in samples if one.trait is trait] for trait in counted(samples)}
 
 
 def embed_stored(encoder: Encoder, samples: Iterable[StoredSample]) -> dict[StoredSample, Array]:

@@ -1,16 +1,17 @@
 """One visitor's attempt, from the claim to the record, however many frames it takes."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from station.domain.people import Person, clean_id
-from station.domain.traits import Subset, Trait, eyes_of, key, other_eye, subset_of, swapped
-from station.domain.verdict import ABANDONED, FILES, NO_MATCH, REFUSED, Verdict
+from station.desk.index import Index
+from station.desk.search import Search
+from station.domain.liveness import Liveness
+from station.domain.people import Person
+from station.domain.reasons import Reason
+from station.domain.sources import Source
+from station.domain.traits import Trait, key, subset_of
+from station.domain.verdict import Decision, Verdict
 from station.errors import (
     CaptureError,
     ConsentError,
@@ -20,23 +21,16 @@ from station.errors import (
     UnusableRecordError,
     WaitError,
 )
-from station.gallery.attempts import STATION
-from station.gallery.store import Gallery
+from station.gallery.gallery import Gallery
+from station.gallery.lockouts import STATION
+from station.mdhnd.search import Candidate
+from station.pipeline.encoder import Readable, Sample
 from station.support.cores import parallel_map
 from station.support.language import tr
 from station.support.progress import Progress
 
-if TYPE_CHECKING:
-    from station.desk.engine import Source
-    from station.desk.index import Index
-    from station.mdhnd.search import Candidate, Templates
-    from station.pipeline.encoder import Sample
-    from station.support.arrays import Array
-
 # How many times a visit with a camera is compared. The threshold allows for them all, used or not.
 LIVE_TRIES = 3
-# Eyes that do not match are tried the other way round, at so many times a stricter rate that it adds next to nothing.
-_SWAPPED_STRICTER = 10
 
 
 class Visit:
@@ -52,41 +46,38 @@ class Visit:
         live: Collection[Trait] = (),
     ) -> None:
         """`given` are the traits that are at hand, and `live` those that a camera could add."""
-        self._gallery, self._progress, self._settings = gallery, progress, gallery.settings
+        self._gallery = gallery
         self.claimed = None if claimed_id is None else self._look_up(claimed_id, given)
         if not given and not live:
             raise InputError(
                 tr("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
             )
         self._subject = self.claimed.key if self.claimed else STATION
-        self._samples: dict[Trait, list[Sample]] = defaultdict(list)
-        self._sources: set[str] = set()
+        self.samples: dict[Trait, list[Sample]] = {}
+        self._sources: set[Source] = set()
         self._findings: list[Candidate] = []
         self._scores_shown = self.ended = False
         self.to_capture = subset_of(set(live).intersection(self.claimed.traits if self.claimed else Trait) - set(given))
         self.wanted = subset_of({*given, *self.to_capture})
         self.tries = LIVE_TRIES if self.to_capture else 1
-        with self._refusals_logged():
+        with self.refusals_logged():
             self._check_standing(self.claimed)
             if self.claimed:
-                self._check_enough([self.claimed.traits], self.wanted)
-            self._index = index()
-            self._matcher = self._index.engine.matcher
+                gallery.settings.policy.require([self.claimed.traits], self.wanted)
+            self._search = Search(gallery, index(), progress, self.claimed)
+            self._engine = self._search.engine
             if self.claimed:
-                self._claimed_templates(self.wanted)
+                self._search.claimed_templates(self.wanted)
 
     def _look_up(self, claimed_id: str, given: Collection[Trait]) -> Person:
-        claimed_id = clean_id(claimed_id)
-        try:
-            return self._gallery.people.get(claimed_id)
-        except InputError:
+        if not self._gallery.find(claimed_id):
             # The id is not kept: it may be that of somebody who was erased.
-            details = {"traits": key(subset_of(given)), "reason": tr("Nobody is enrolled under the claimed id.")}
-            self._gallery.log_attempt("verify", None, REFUSED, details)
-            raise
+            details = {"traits": key(subset_of(given)), "reason_codes": [Reason.UNKNOWN_ID]}
+            self._gallery.log_attempt("verify", None, Decision.REFUSED, details)
+        return self._gallery.person(claimed_id)
 
     def held(self, trait: Trait) -> int:
-        return len(self._samples.get(trait, ()))
+        return len(self.samples.get(trait, ()))
 
     @property
     def settled(self) -> bool:
@@ -99,54 +90,39 @@ class Visit:
     @property
     def threshold(self) -> float:
         """That of an identification is known only from its first try on."""
-        from station.mdhnd.search import Threshold
+        return self._findings[-1].verdict.threshold if self._findings else self._search.rule(self.tries).threshold
 
-        return (
-            self._findings[-1].verdict.threshold
-            if self._findings
-            else Threshold(self._settings.fmr, self.tries).threshold
-        )
-
-    def add_all(self, given: Mapping[Trait, Source], source: str = FILES) -> None:
-        """An image of each trait, read side by side."""
+    def add_images(self, given: Mapping[Trait, Readable]) -> None:
+        """An image of each trait, read side by side. A sample that was taken earlier counts as a file."""
         self._check_open()
-        self._sources.add(source)
-        with self._refusals_logged():
-            samples = list(parallel_map(lambda item: self._index.engine.capture(*item), given.items()))
+        self._sources.update(Source.FILES for _ in given)
+        with self.refusals_logged():
+            samples = list(parallel_map(lambda item: self._engine.capture(*item), given.items()))
         for trait, sample in zip(given, samples, strict=True):
-            self.add(trait, sample, source)
+            self.add(trait, replace(sample, source=Source.FILES, liveness=Liveness.NOT_CHECKED))
 
-    def add(self, trait: Trait, image: Source, source: str = FILES) -> None:
-        from station.mdhnd.search import same_eye
-
+    def add(self, trait: Trait, sample: Sample) -> None:
         self._check_open()
-        self._sources.add(source)
-        with self._refusals_logged():
-            sample = self._index.engine.capture(trait, image)
-            others = [other.embedding for other in self._samples.get(other_eye(trait), [])]
-            if trait is not Trait.FACE and same_eye(self._matcher, others, [sample.embedding]):
-                raise CaptureError(tr("The same eye is given as both left and right. Take each eye again."))
+        with self.refusals_logged():
+            sample = self._engine.capture(trait, sample, self.samples)
+        self._sources.add(sample.source)
         if self.held(trait) < self.tries:
-            self._samples[trait].append(sample)
+            self.samples.setdefault(trait, []).append(sample)
 
     def latest_distance(self, trait: Trait) -> float | None:
         """Of the last sample alone, from the claimed person. A visit that has shown one counts as a failure if left."""
-        from station.mdhnd.search import distance_alone
-
         self._check_open()
-        if not self.claimed or (trait,) not in (templates := self._index.templates(self.claimed.key)):
-            return None
-        self._scores_shown = True
-        return distance_alone(
-            self._matcher, templates, trait, self._matcher.scorer.hash(trait, self._samples[trait][-1].embedding)
-        )
+        distance = self._search.distance_alone(trait, self.samples[trait][-1])
+        self._scores_shown |= distance is not None
+        return distance
 
     def compare(self) -> float | None:
         """Spend a try on the next sample of each trait, and return its distance."""
         self._check_open()
         if not self.settled:
-            with self._refusals_logged():
-                self._findings.append(self._either_way_round(self._try(len(self._findings))))
+            samples = {trait: each[min(self.tries_spent, len(each) - 1)] for trait, each in self.samples.items()}
+            with self.refusals_logged():
+                self._findings.append(self._search.either_way_round(samples, self.tries))
             self._scores_shown = True
         return self._findings[-1].verdict.distance
 
@@ -155,87 +131,27 @@ class Visit:
             self.compare()
         self._check_open()
         best = min(self._findings, key=lambda finding: finding.rank)
-        with self._refusals_logged(), self._gallery.db.transaction():
+        with self.refusals_logged(), self._gallery.transaction():
             return self._record(best)
 
     def refuse(self, error: StationError) -> None:
-        self._end_undecided(REFUSED, getattr(error, "instruction", str(error)))
+        self._end_undecided(Decision.REFUSED, [error.code])
 
     def abandon(self) -> None:
-        if self._samples:
-            self._end_undecided(ABANDONED, None)
+        if self.samples:
+            self._end_undecided(Decision.ABANDONED, [])
         self.ended = True
 
-    def _try(self, number: int) -> dict[Trait, Sample]:
-        return {trait: each[min(number, len(each) - 1)] for trait, each in self._samples.items()}
-
-    def _either_way_round(self, samples: dict[Trait, Sample]) -> Candidate:
-        embeddings = {trait: sample.embedding for trait, sample in samples.items()}
-        found = self._search(embeddings, self.tries)
-        if found.verdict.matched or not eyes_of(samples):
-            return found
-        if other := self._match(swapped(embeddings), _SWAPPED_STRICTER * self.tries):
-            return replace(other, verdict=replace(other.verdict, eyes_swapped=True))
-        flipped = self._index.engine.encoder.flipped(samples)
-        for eyes in zip(*flipped.values(), strict=True):
-            view = embeddings | dict(zip(flipped, eyes, strict=True))
-            if self._match(view, self.tries) or self._match(swapped(view), self.tries):
-                raise CaptureError(
-                    tr("The eye is mirrored or upside down, or the enrolled one was. Check how the camera is set up."),
-                    tr("The picture is mirrored or upside down"),
-                )
-        return found
-
-    def _match(self, embeddings: dict[Trait, Array], tries: int) -> Candidate | None:
-        with suppress(CaptureError, UnusableRecordError):
-            if (found := self._search(embeddings, tries)).verdict.matched:
-                return found
-        return None
-
-    def _search(self, embeddings: dict[Trait, Array], tries: int) -> Candidate:
-        from station.mdhnd.search import Threshold, nearest
-
-        presented, policy = subset_of(embeddings), self._settings.policy
-        probe = {trait: self._matcher.scorer.hash(trait, embedding) for trait, embedding in embeddings.items()}
-        if self.claimed:
-            templates = self._claimed_templates(presented)
-            return nearest(self._matcher, {self.claimed.id: templates}, probe, Threshold(self._settings.fmr, tries))
-        self._index.refresh(self._progress)
-        everybody = self._index.enrolments()
-        self._check_enough(everybody, presented)
-        searched = sum(self._index.searchable(presented, policy).values())
-        bar = Threshold(self._settings.fmr, tries, searched)
-        found = nearest(self._matcher, self._index.shortlist(probe, policy), probe, bar)
-        if found.verdict.matched:
-            return found
-        reasons = [found.verdict.reason]
-        if searched < sum(everybody.values()):
-            reasons.append(tr("People who must present other traits were not searched."))
-        if self._gallery.people.count(needing_samples=True):
-            reasons.append(tr("People who need new samples may not be found."))
-        return replace(found, verdict=replace(found.verdict, reason=" ".join(filter(None, reasons))))
-
-    def _claimed_templates(self, presented: Subset) -> Templates:
-        """A trait whose samples cannot be used still counts as enrolled, or losing it would make the way in easier."""
-        assert self.claimed
-        templates, person = self._index.templates(self.claimed.key), self._current()
-        self._check_enough([person.traits], presented)
-        if self._settings.policy.lacking(person.traits, subset_of(one for one in presented if (one,) in templates)):
-            raise UnusableRecordError(
-                tr("This person's stored samples cannot be used any more. Have an administrator enroll new ones.")
-            )
-        return templates
-
-    def _check_enough(self, enrolments: Collection[Subset], presented: Subset) -> None:
-        policy = self._settings.policy
-        lacking = [policy.lacking(traits, presented) for traits in sorted(enrolments, key=len)]
-        if lacking and all(lacking):
-            raise CaptureError(
-                tr("Not enough was presented: {rule}. Add the {traits}.", rule=policy.meaning, traits=lacking[0])
-            )
+    @contextmanager
+    def refusals_logged(self) -> Iterator[None]:
+        try:
+            yield
+        except (CaptureError, ConsentError, ModelError, UnusableRecordError, WaitError) as error:
+            self.refuse(error)
+            raise
 
     def _check_standing(self, person: Person | None) -> None:
-        self._gallery.attempts.check_wait(person.key if person else STATION)
+        self._gallery.lockouts.check(person.key if person else STATION)
         if person and person.consent.expired:
             raise ConsentError(
                 tr("This person's consent ended on {day}. Renew it, or have them erased.", day=person.consent.until)
@@ -245,57 +161,41 @@ class Visit:
         if self.ended:
             raise InputError(tr("This visit has ended. Begin a new one."))
 
-    def _current(self) -> Person:
-        assert self.claimed
-        if person := self._gallery.people.by_key(self.claimed.key):
-            return person
-        raise InputError(tr("This person has just been erased."))
-
     def _record(self, best: Candidate) -> Verdict:
-        """Under the write lock: a wait or an erasure during the visit holds, so parallel tries gain nothing."""
-        verdict, attempts = replace(best.verdict, source=self._source), self._gallery.attempts
-        person = self._current() if self.claimed else None
+        """Under the write lock: a lockout or an erasure during the visit holds, so parallel tries gain nothing."""
+        verdict, lockouts = replace(best.verdict, source=self._source), self._gallery.lockouts
+        person = self._search.claimed_now() if self.claimed else None
         self._check_standing(person)
         if verdict.person and not person:
             if person := self._gallery.people.find(verdict.person):
                 self._check_standing(person)
             else:
-                verdict = replace(
-                    verdict, decision=NO_MATCH, person=None, reason=tr("This person has just been erased.")
-                )
+                verdict = replace(verdict, decision=Decision.NO_MATCH, person=None, reason_codes=(Reason.JUST_ERASED,))
         if person and verdict.matched:
             verdict = replace(verdict, name=person.name)
-            attempts.clear_lockout(person.key)
-            attempts.clear_lockout(self._subject)
+            lockouts.clear(person.key)
+            lockouts.clear(self._subject)
         else:
-            attempts.count_failure(self._subject)
-        entry = verdict.as_attempt() | {"needed_fmr": best.needed_fmr, "model": self._matcher.digest}
+            lockouts.count_failure(self._subject)
+        entry = verdict.as_attempt() | {"needed_fmr": best.needed_fmr, "model": self._engine.matcher.digest}
         self._log(person, verdict.decision, entry)
         return verdict
 
-    @contextmanager
-    def _refusals_logged(self) -> Iterator[None]:
-        try:
-            yield
-        except (CaptureError, ConsentError, ModelError, UnusableRecordError, WaitError) as error:
-            self.refuse(error)
-            raise
-
-    def _end_undecided(self, decision: str, reason: str | None) -> None:
+    def _end_undecided(self, decision: Decision, reason_codes: Sequence[str]) -> None:
         if self.ended:
             return
-        with self._gallery.db.transaction():
+        with self._gallery.transaction():
             person = self.claimed and self._gallery.people.by_key(self.claimed.key)
             # Otherwise a visit could be tried for its scores, and dropped before it fails.
             if self._scores_shown and (person or not self.claimed):
-                self._gallery.attempts.count_failure(self._subject)
-            self._log(person, decision, {"traits": key(self.wanted), "reason": reason})
+                self._gallery.lockouts.count_failure(self._subject)
+            self._log(person, decision, {"traits": key(self.wanted), "reason_codes": reason_codes})
 
     @property
     def _source(self) -> str:
         return "+".join(sorted(self._sources))
 
-    def _log(self, person: Person | None, decision: str, entry: dict[str, object]) -> None:
+    def _log(self, person: Person | None, decision: Decision, entry: dict[str, object]) -> None:
         own = {"source": self._source, "tries": len(self._findings)}
         self._gallery.log_attempt("verify" if self.claimed else "identify", person, decision, own | entry)
         self.ended = True

@@ -1,19 +1,16 @@
-"""What goes into a gallery and comes out of it."""
+"""A person's record: their consent and their samples."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+import secrets
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from station.domain.traits import FACE_ALONE, Subset, Trait, in_words, subset_of
-from station.errors import EnrolmentError, InputError
+from station.errors import EnrolmentError
 from station.support import clock
-from station.support.arguments import of_type
 from station.support.language import tr
-from station.support.text import is_control, is_invisible, reorders, tidied
 
-MAX_ID = 64
-MAX_NAME = 200
-MAX_REASON = 500
 MAX_SAMPLES = 20
 # Beside a template for each subset of a person's traits, their sketch is kept under the empty one.
 SKETCH: Subset = ()
@@ -50,16 +47,16 @@ class Person:
     """
 
     id: str
-    name: str
-    enrolled_at: str
-    samples: dict[Trait, int]
-    exceptions: dict[Trait, str]
     consent: Consent
-    unusable: dict[Trait, int]
-    key: int
-    model: str
-    revision: int
-    pack: str
+    name: str = ""
+    enrolled_at: str = field(default_factory=clock.stamp)
+    samples: dict[Trait, int] = field(default_factory=dict)
+    exceptions: dict[Trait, str] = field(default_factory=dict)
+    unusable: dict[Trait, int] = field(default_factory=dict)
+    key: int = field(default_factory=lambda: 1 + secrets.randbits(62))
+    model: str = ""
+    revision: int = 0
+    pack: str = ""
 
     @property
     def traits(self) -> Subset:
@@ -103,20 +100,6 @@ class StoredSample:
     added: bool = False
 
 
-@dataclass(frozen=True)
-class Excerpt:
-    """Which rows of a listing to fetch, and in which order."""
-
-    order: str
-    descending: bool = False
-    offset: int = 0
-    limit: int = -1
-
-    def sql(self, columns: dict[str, str], tiebreak: str) -> str:
-        way = "DESC" if self.descending else "ASC"
-        return f"ORDER BY {columns[self.order]} {way}, {tiebreak} {way} LIMIT {self.limit:d} OFFSET {self.offset:d}"
-
-
 def cautions(traits: Subset, unusable: Mapping[Trait, int], pack: str) -> list[str]:
     """Why the right person may be refused, and the remedy."""
     found = []
@@ -144,63 +127,5 @@ def check_room(samples: Mapping[Trait, Sequence[object]]) -> None:
             )
 
 
-def clean_id(text: str) -> str:
-    """For looking an id up. A new one must also pass `check_visible`."""
-    return _required(text, MAX_ID, tr("The id is empty. Give the person an id, such as a badge number."))
-
-
-def clean_name(text: str) -> str:
-    return _in_order(_cleaned(text, MAX_NAME))
-
-
-def clean_account(text: str) -> str:
-    """For looking an account up. A new one must also pass `check_visible`."""
-    return _required(text, MAX_ID, tr("The account has no name. Give it one."))
-
-
-def clean_reason(text: str) -> str:
-    return _in_order(_required(text, MAX_REASON, tr("The reason is empty. Say why, for the record.")))
-
-
-def check_visible(text: str) -> None:
-    """Or two ids could look alike."""
-    _refuse_any(text, is_invisible)
-
-
-def check_consent_text(text: str) -> None:
-    _refuse_any(text, lambda letter: reorders(letter) or (is_control(letter) and letter not in "\n\r\t"))
-
-
-def _in_order(text: str) -> str:
-    _refuse_any(text, reorders)
-    return text
-
-
-def _refuse_any(text: str, unwanted: Callable[[str], bool]) -> None:
-    if letter := next(filter(unwanted, text), None):
-        raise InputError(
-            tr(
-                "{text!r} holds the invisible character U+{code:04X}. Type it afresh, rather than paste it.",
-                text=text[:40],
-                code=ord(letter),
-            )
-        )
-
-
-def _required(text: str, longest: int, if_empty: str) -> str:
-    if cleaned := _cleaned(text, longest):
-        return cleaned
-    raise InputError(if_empty)
-
-
-def _cleaned(text: str, longest: int) -> str:
-    text = tidied(of_type(text, str, tr("An id, a name or a reason")))
-    if len(text) > longest or any(map(is_control, text)):
-        raise InputError(
-            tr(
-                "{text!r} must be one line of at most {longest} characters, without control characters.",
-                text=text[:40],
-                longest=longest,
-            )
-        )
-    return text
+def counted(samples: Iterable[StoredSample]) -> dict[Trait, int]:
+    return dict(sorted(Counter(sample.trait for sample in samples).items()))

@@ -1,7 +1,9 @@
 """Which of their enrolled traits a visitor must present."""
 
+from collections.abc import Collection
 from enum import StrEnum
 
+from station.domain.reasons import Reason
 from station.domain.traits import Subset, Trait, eyes_of, in_words, subset_of
 from station.support.language import tr
 
@@ -35,3 +37,11 @@ class Policy(StrEnum):
         if face:
             return Trait.FACE.label
         return None if shared else in_words(enrolled, "or")
+
+    def require(self, enrolments: Collection[Subset], presented: Subset) -> None:
+        """Raises CaptureError if what is presented is enough for none of these enrolments."""
+        lacking = [self.lacking(traits, presented) for traits in sorted(enrolments, key=len)]
+        if lacking and all(lacking):
+            raise Reason.TOO_FEW_TRAITS.refusal(
+                tr("Not enough was presented: {rule}. Add the {traits}.", rule=self.meaning, traits=lacking[0])
+            )

@@ -1,15 +1,13 @@
 """What an administrator can set for a gallery."""
 
 import hashlib
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+from station.domain.packs import check_pack
 from station.domain.policy import Policy
+from station.domain.thresholds import DEFAULT_FMR
 from station.errors import InputError
-from station.gallery.database import Database
-from station.runtime.model_files import check_pack
-from station.support import assets
 from station.support.arguments import of_type, one_of
 from station.support.language import tr
 
@@ -17,10 +15,10 @@ FMR_RANGE = (1e-9, 1e-2)
 CONSENT_DAYS = (1, 3650)
 IDLE_MINUTES = (1, 120)
 MAX_CONSENT_TEXT = 20_000
-
-
-def _shipped_consent_text() -> str:
-    return (assets.RESOURCES / "consent.txt").read_text(encoding="utf-8").strip()
+CONSENT_TEXT = tr(
+    "I agree that this station keeps images of my face and eyes, and codes made from them, to check my identity. They"
+    " stay in this station's gallery. I may ask the operator at any time to erase them."
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +27,9 @@ class Settings:
 
     pack: str
     policy: Policy = Policy.EVERY
-    fmr: float = 1e-4
+    fmr: float = DEFAULT_FMR
     consent_days: int = 730
-    consent_text: str = field(default_factory=_shipped_consent_text)
+    consent_text: str = CONSENT_TEXT
     idle_minutes: int = 5
 
     def __post_init__(self) -> None:
@@ -55,12 +53,3 @@ class Settings:
     def strictness(self) -> dict[str, Any]:
         """What a restore must not take back."""
         return {"policy": self.policy, "fmr": self.fmr}
-
-    @classmethod
-    def read(cls, db: Database) -> "Settings":
-        return cls(**{name: json.loads(value) for name, value in db.run("SELECT name, value FROM settings")})
-
-    def write(self, db: Database) -> None:
-        for name, value in asdict(self).items():
-            db.run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
-        db.run("INSERT OR IGNORE INTO consent_texts VALUES (?, ?)", self.consent_version, self.consent_text)

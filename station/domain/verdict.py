@@ -1,28 +1,44 @@
 """The outcome of a visit."""
 
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import Any
 
+from station.domain.reasons import Reason, explained
+from station.domain.sources import Source
 from station.domain.traits import Subset, Trait, key
 from station.support.language import tr
 
-MATCH, NO_MATCH = "match", "no match"
-# The log has these besides.
-REFUSED, ABANDONED, ADMITTED = "refused", "abandoned", "admitted"
-# Where samples came from. A recording is a video or a folder that stands in for a camera.
-CAMERA, FILES, RECORDING, DRAWINGS = "camera", "files", "recording", "drawings"
+
+class Decision(StrEnum):
+    """A verdict has one of the first two. The log has the others besides."""
+
+    MATCH = "match"
+    NO_MATCH = "no match"
+    REFUSED = "refused"
+    ABANDONED = "abandoned"
+    ADMITTED = "admitted"
+
+
+DECISION_LABELS: dict[str, str] = {
+    Decision.MATCH: tr("Match"),
+    Decision.NO_MATCH: tr("No match"),
+    Decision.REFUSED: tr("Refused"),
+    Decision.ABANDONED: tr("Abandoned"),
+    Decision.ADMITTED: tr("Admitted by hand"),
+}
 
 
 @dataclass(frozen=True)
 class Verdict:
     """`person` and `name` are set only for a match: a stranger is never given the nearest name.
 
-    `face_distance` and `eyes_distance` are set when both were compared, and `reason` says why there is no match.
+    `face_distance` and `eyes_distance` are set when both were compared, and `reason_codes` say why there is no match.
     `wrong_bits` says, for each bit of the code, whether it was wrong before the decoder, and `wrong_bits_after` after.
     `eyes_swapped` is whether the eyes were given the wrong way round, and matched once put right.
     """
 
-    decision: str
+    decision: Decision
     threshold: float
     traits: Subset
     distance: float | None = None
@@ -33,47 +49,38 @@ class Verdict:
     trait_distances: dict[Trait, float] = field(default_factory=dict)
     errors_before: int | None = None
     errors_after: int | None = None
-    reason: str | None = None
-    source: str = FILES
+    reason_codes: tuple[Reason, ...] = ()
+    source: str = Source.FILES
     eyes_swapped: bool = False
     wrong_bits: tuple[bool, ...] = field(default=(), repr=False)
     wrong_bits_after: tuple[bool, ...] = field(default=(), repr=False)
 
     @property
     def matched(self) -> bool:
-        return self.decision == MATCH
+        return self.decision is Decision.MATCH
 
     @property
     def who(self) -> str:
         return f"{self.person} ({self.name})" if self.name else self.person or ""
 
-    def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if not name.startswith("wrong_bits")}
+    @property
+    def reason(self) -> str | None:
+        return explained(self.reason_codes)
 
     @property
-    def remark(self) -> str | None:
-        return tr("The eyes were given the wrong way round, and were put right.") if self.eyes_swapped else self.reason
+    def remarks(self) -> tuple[Reason, ...]:
+        return self.reason_codes + (Reason.EYES_SWAPPED,) * self.eyes_swapped
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {name: value for name, value in asdict(self).items() if not name.startswith("wrong_bits")}
+        return fields | {"reason": self.reason}
 
     def as_attempt(self) -> dict[str, Any]:
         """What the log keeps of it."""
         scores = {name: getattr(self, name) for name in ("distance", "threshold", "face_distance", "eyes_distance")}
-        return scores | {"reason": self.remark, "traits": key(self.traits)}
+        return scores | {"reason_codes": self.remarks, "traits": key(self.traits)}
 
     def __str__(self) -> str:
         who = f": {self.who}" if self.matched else ""
         score = "" if self.distance is None else f" Distance {self.distance:.3f}, threshold {self.threshold:.3f}."
-        return f"{self.decision}{who}.{score} {self.remark or ''}".strip()
-
-
-DECISION_LABELS = {
-    MATCH: tr("Match"),
-    NO_MATCH: tr("No match"),
-    REFUSED: tr("Refused"),
-    ABANDONED: tr("Abandoned"),
-    ADMITTED: tr("Admitted by hand"),
-}
-SOURCE_LABELS = {CAMERA: tr("Camera"), FILES: tr("Files"), RECORDING: tr("Recording"), DRAWINGS: tr("Drawings")}
-
-
-def source_label(source: str) -> str:
-    return " + ".join(SOURCE_LABELS.get(part, part) for part in source.split("+"))
+        return f"{self.decision}{who}.{score} {explained(self.remarks) or ''}".strip()

@@ -1,38 +1,18 @@
-"""What every matcher gives to `station evaluate`, and the table of their names. Nothing here imports torch."""
+"""What every matcher gives to `station evaluate`."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from station.capture.manifest import Row
 from station.domain.traits import Subset, Trait
-from station.errors import InputError
-from station.papers.mdhnd.variants import VARIANTS
 from station.runtime.model_files import ModelFiles
+from station.support.arrays import Array
 from station.support.progress import Progress, silent
 
-if TYPE_CHECKING:
-    from station.capture.manifest import Row
-    from station.support.arrays import Array
-
 Made = TypeVar("Made")
-DEFAULT_MATCHER = "mdhnd"
-
-_LOG_GABOR = ("", "-hough", "-unselected", "-feature", "-score", "-decision", "-concatenation", "-svm", "-pso-svm")
-_GABOR = ("serial-pca", "serial-lda", "parallel-pca", "parallel-lda", "cca-pca", "cca-lda", "dca")
-CLASSIC_MATCHERS = {
-    **{f"classic{ending}": "station.papers.classic.rows:log_gabor_matcher" for ending in _LOG_GABOR},
-    **{f"classic-deep-{level}": "station.papers.classic.rows:deep_matcher" for level in ("score", "decision")},
-    **{f"gabor-{fusion}": "station.papers.classic.rows:gabor_matcher" for fusion in _GABOR},
-}
-# Each `--matcher` name, and where its `Factory` is, as "module:attribute".
-MATCHERS: dict[str, str] = {
-    DEFAULT_MATCHER: "station.evaluation.pairs:desk_matcher",
-    **dict.fromkeys(VARIANTS, "station.papers.mdhnd.matchers:paper_matcher"),
-    **CLASSIC_MATCHERS,
-}
 
 
 @dataclass(frozen=True)
@@ -80,15 +60,3 @@ class Setup:
 class RowMatcher(Protocol):
     def __call__(self, rows: Sequence[Row], traits: Subset, /) -> Scored:
         """Enroll each row alone and compare it with every row, on `traits`. A row's person is never looked at."""
-
-
-class Factory(Protocol):
-    def __call__(self, name: str, setup: Setup, /) -> RowMatcher:
-        """Load the matcher called `name`, or raise a StationError. One factory may serve many names."""
-
-
-def load_matcher(name: str, setup: Setup) -> RowMatcher:
-    if name not in MATCHERS:
-        raise InputError(f"There is no matcher called {name}. See the names with: station evaluate --help")
-    factory: Factory = resolve_name(MATCHERS[name])
-    return factory(name, setup)

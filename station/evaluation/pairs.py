@@ -11,12 +11,12 @@ from station.capture.manifest import Row
 from station.domain.traits import Subset, Trait, subset_of, subsets
 from station.errors import CaptureError, InputError
 from station.evaluation.matchers import Problem, RowMatcher, Scored, Setup
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
+from station.mdhnd.decision import decide
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import Probe, Scorer
 from station.pipeline.encoder import Encoder, Sample, network_input
 from station.pipeline.one_frame import split
-from station.support.arrays import Array, slices
+from station.support.arrays import Array, slices, upright_turn
 from station.support.cores import parallel_map
 from station.support.language import tr
 from station.support.progress import Progress, silent
@@ -98,21 +98,18 @@ def problems(encoded: Sequence[EncodedRow]) -> tuple[list[Problem], list[Problem
     return failures, [Problem(item.row.line, *refusal) for item in encoded for refusal in item.refusals.items()]
 
 
-def desk_matcher(_name: str, setup: Setup) -> RowMatcher:
+def desk_matcher(setup: Setup) -> RowMatcher:
     matcher = Matcher(setup.files, setup.pack)
     return lambda rows, traits: desk_scores(matcher, encoded_once(setup, rows, traits), setup.progress)
 
 
 def desk_scores(matcher: Matcher, encoded: Sequence[EncodedRow], progress: Progress = silent) -> Scored:
     """As the desk would decide, with its default threshold and its minimums."""
-    threshold = threshold_for(DEFAULT_FMR)
-    distances, accepted = compare_all(matcher, encoded, threshold, progress)
-    return Scored(distances, *problems(encoded), threshold, accepted)
+    distances, accepted = compare_all(matcher, encoded, progress)
+    return Scored(distances, *problems(encoded), matcher.rule().threshold, accepted)
 
 
-def compare_all(
-    matcher: Matcher, encoded: Sequence[EncodedRow], threshold: float, progress: Progress = silent
-) -> tuple[Array, Array]:
+def compare_all(matcher: Matcher, encoded: Sequence[EncodedRow], progress: Progress = silent) -> tuple[Array, Array]:
     """The N×N distances, reference by probe, NaN where two rows share no trait; and which pairs the desk accepts."""
     groups: dict[Subset, list[int]] = defaultdict(list)
     for index, item in enumerate(encoded):
@@ -123,7 +120,9 @@ def compare_all(
         parts = []
         for part in slices(len(members), _REFERENCES_AT_ONCE):
             upright = {
-                trait: scorer.hash(trait, np.stack([_upright(encoded[index], trait) for index in members[part]]))
+                trait: scorer.hash(
+                    trait, np.stack([upright_turn(encoded[index].embeddings[trait]) for index in members[part]])
+                )
                 for trait in traits
             }
             parts.append({subset: scorer.anchor(upright, subset) for subset in subsets(traits)})
@@ -137,16 +136,12 @@ def compare_all(
         probes = _hashed(scorer, [encoded[index] for index in columns])
         for traits, members in groups.items():
             if shared := subset_of(probes[0].keys() & traits):
-                comparison = matcher.compare(references[traits], probes, shared)
-                distances[np.ix_(members, columns)] = comparison.distance
-                accepted[np.ix_(members, columns)] = matcher.accepts(comparison, threshold)
+                found = matcher.compare(references[traits], probes, shared).distances
+                distances[np.ix_(members, columns)] = found.fused
+                accepted[np.ix_(members, columns)] = decide(found, matcher.rule()).accepted
 
     list(parallel_map(compare, progress(batches, tr("Comparing"))))
     return distances, accepted
-
-
-def _upright(item: EncodedRow, trait: Trait) -> Array:
-    return item.embeddings[trait][len(item.embeddings[trait]) // 2]
 
 
 def _hashed(scorer: Scorer, items: Sequence[EncodedRow]) -> list[Probe]:

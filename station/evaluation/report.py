@@ -1,7 +1,7 @@
 """The figures of `station evaluate`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from station.domain.traits import Subset, Trait, in_words, subset_of
 from station.errors import InputError
 from station.evaluation.identification import Searches
 from station.evaluation.intervals import Interval, Resamples, coarse_thresholds, interval
-from station.evaluation.matchers import DEFAULT_MATCHER, Scored, Setup, load_matcher
+from station.evaluation.matchers import RowMatcher, Scored, Setup
+from station.evaluation.pairs import desk_matcher
 from station.evaluation.rates import Curve, people_of, split_pairs
 from station.support.arrays import Array
 
@@ -58,9 +59,11 @@ class Evaluation:
     curve: Curve
 
 
-def evaluate(manifest: Path, setup: Setup, traits: Subset = tuple(Trait), matcher: str = DEFAULT_MATCHER) -> Evaluation:
+def evaluate(
+    manifest: Path, setup: Setup, traits: Subset = tuple(Trait), load: Callable[[Setup], RowMatcher] = desk_matcher
+) -> Evaluation:
     rows, used = rows_to_evaluate(manifest, traits)
-    return summarise(rows, used, load_matcher(matcher, setup)(rows, used), setup.pack)
+    return summarise(rows, used, load(setup)(rows, used), setup.pack)
 
 
 def rows_to_evaluate(manifest: Path, traits: Subset) -> tuple[list[Row], Subset]:

@@ -1,1 +1,1 @@
-"""The encrypted SQLite file that holds people, attempts and the audit log, and the key file beside it."""
+"""The gallery: the rules of its keys, logs and backups, above a store that only keeps what it is given."""

@@ -7,87 +7,78 @@ its salted hash alone, so erasure leaves the chain whole.
 """
 
 import json
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
 
-from station.domain.people import Excerpt
 from station.errors import DamageError
 from station.gallery.crypto import keyed_hash, new_key
-from station.gallery.database import Database
+from station.gallery.store import AuditEntry, Store
 from station.support import clock
 from station.support.language import tr
 
-COLUMNS = ("entry", "at", "account", "action", "person", "detail", "note")
-_CHAINED = ("id", "at", "account", "action", "person", "detail", "note_hash")
+ERASE = "erase"
 
 
-class Audit:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+class AuditLog:
+    def __init__(self, store: Store) -> None:
+        self._store, self._entries = store, store.audit
 
-    def start(self, first_key: bytes) -> None:
-        self._db.run("INSERT INTO audit_key VALUES (?)", _next(first_key))
+    def start(self, first_key: bytes, account: str) -> None:
+        self._append(_next(first_key), account, "create gallery")
 
     def add(self, account: str, action: str, person: int | None = None, detail: str = "", note: str = "") -> None:
         """`detail` stays for ever, so it must not identify the person. `note` is erased with them."""
-        with self._db.transaction():
-            key, salt = self._db.value("SELECT key FROM audit_key"), new_key()
-            if key is None:
-                raise self._db.damaged()
-            last, previous = next(iter(self._db.run("SELECT id, mac FROM audit ORDER BY id DESC LIMIT 1")), (0, b""))
-            values = (last + 1, clock.stamp(), account, action, person, detail, _hash(salt, note) if note else None)
-            self._db.insert("audit", dict(zip(_CHAINED, values, strict=True)) | {"mac": _mac(key, previous, values)})
-            if note:
-                self._db.run("INSERT INTO notes VALUES (?, ?, ?, ?)", last + 1, person, salt, note)
-            self._db.run("UPDATE audit_key SET key = ?", _next(key))
+        with self._store.transaction():
+            if (key := self._entries.next_key()) is None:
+                raise self._store.damaged()
+            self._append(key, account, action, person, detail, note)
 
-    def count(self) -> int:
-        return self._db.value("SELECT count(*) FROM audit")
-
-    def listed(self, window: Excerpt, person: int | None = None) -> list[dict[str, Any]]:
-        """`person` in the result is an id, or "(erased)"."""
-        where, values = ("WHERE audit.person = ?", [person]) if person else ("", [])
-        return self._db.rows(
-            f"""SELECT audit.id AS entry, at, account, action,
-                iif(audit.person IS NULL, NULL, coalesce(people.id, '(erased)')) AS person, detail, text AS note
-            FROM audit LEFT JOIN people ON key = audit.person LEFT JOIN notes ON entry = audit.id
-            {where} {window.sql({"entry": "audit.id"}, "audit.id")}""",
-            *values,
-        )
+    def _append(
+        self, key: bytes, account: str, action: str, person: int | None = None, detail: str = "", note: str = ""
+    ) -> None:
+        last = self._entries.last()
+        entry = AuditEntry(last.number + 1 if last else 1, clock.stamp(), account, action, person, detail, None)
+        if note:
+            salt = new_key()
+            entry = replace(entry, note=note, salt=salt, note_hash=_hash(salt, note))
+        self._entries.append(replace(entry, mac=_mac(key, last.mac if last else b"", entry)), _next(key))
 
     def check(self, first_key: bytes) -> int:
         """The number of entries. Raises DamageError at the first that is not as it was written."""
-        with self._db.transaction(write=False):
-            rows = self._db.run(
-                f"""SELECT mac, salt, text, {", ".join(f"audit.{column}" for column in _CHAINED)}
-                FROM audit LEFT JOIN notes ON entry = id ORDER BY id"""
-            )
-            stored_keys = self._db.run("SELECT key FROM audit_key")
-        erased = {row[7] for row in rows if row[6] == "erase"}
+        with self._store.transaction(write=False):
+            entries, stored_key = self._entries.entries(), self._entries.next_key()
+        erased = {entry.person for entry in entries if entry.action == ERASE}
         key, previous = _next(first_key), b""
-        for number, (mac, salt, note, *values) in enumerate(rows, 1):
-            person, note_hash = values[4], values[6]
-            note_holds = note_hash == _hash(salt, note) if note is not None else note_hash is None or person in erased
-            if mac != _mac(key, previous, tuple(values)) or not note_holds:
+        for number, entry in enumerate(entries, 1):
+            if entry.mac != _mac(key, previous, entry) or not _note_holds(entry, erased):
                 raise DamageError(
                     tr(
                         "Entry {number} of the audit log was edited or removed. Compare it with a backup.",
                         number=number,
                     )
                 )
-            key, previous = _next(key), mac
-        if stored_keys != [(key,)]:
+            key, previous = _next(key), entry.mac
+        if stored_key != key:
             raise DamageError(
-                tr("The audit log was cut off after entry {number}. Compare it with a backup.", number=len(rows))
+                tr("The audit log was cut off after entry {number}. Compare it with a backup.", number=len(entries))
             )
-        return len(rows)
+        return len(entries)
+
+
+def _note_holds(entry: AuditEntry, erased: Collection[int | None]) -> bool:
+    """Only an erasure may take a note away."""
+    if entry.note is None or entry.salt is None:
+        return entry.note_hash is None or entry.person in erased
+    return entry.note_hash == _hash(entry.salt, entry.note)
 
 
 def _next(key: bytes) -> bytes:
     return keyed_hash(key, b"next")
 
 
-def _mac(key: bytes, previous: bytes, values: tuple[object, ...]) -> bytes:
-    return keyed_hash(key, previous + json.dumps(values, default=repr).encode())
+def _mac(key: bytes, previous: bytes, entry: AuditEntry) -> bytes:
+    chained = (entry.number, entry.at, entry.account, entry.action, entry.person, entry.detail, entry.note_hash)
+    return keyed_hash(key, previous + json.dumps(chained, default=repr).encode())
 
 
 def _hash(salt: bytes, note: str) -> str:

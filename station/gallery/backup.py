@@ -6,21 +6,24 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from station.domain.people import Person
 from station.domain.settings import Settings
-from station.domain.traits import from_key
 from station.errors import DamageError, InputError
-from station.gallery import store
+from station.gallery import sign_in
 from station.gallery.crypto import Secrets
-from station.gallery.database import Database, Row, exists
+from station.gallery.gallery import Gallery
 from station.gallery.keyring import Keyring, key_file, unlock
-from station.gallery.schema import FORMAT_VERSION
-from station.gallery.store import Gallery, Session
+from station.gallery.sign_in import Session
+from station.gallery.sqlite.database import Database, exists, explained_for
+from station.gallery.sqlite.schema import FORMAT_VERSION
+from station.gallery.sqlite.store import SqliteStore
+from station.gallery.store import Store
 from station.support.files import put_in_place
 from station.support.language import tr
 from station.support.progress import Progress, silent
 
 # What a person who is in both takes from the backup. Consent is not among it: it may have been cut short since.
-_RESTORED = ("name", "folded_name", "traits", "samples", "unusable", "exceptions", "model")
+_RESTORED = ("name", "samples", "unusable", "exceptions")
 
 
 @dataclass(frozen=True)
@@ -54,14 +57,13 @@ def back_up(gallery: Gallery, path: Path) -> int:
 
     It gets its name last, so that whatever cuts it short leaves no backup without its keys.
     """
-    gallery.require_administrator()
-    store.require_none(path)
+    sign_in.require_none(path)
     try:
-        with _scratch(path) as unfinished, gallery.db.explained():
+        with _scratch(path) as unfinished, explained_for(path):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            store.set_aside(key_file(path))
+            sign_in.set_aside(key_file(path))
             gallery.keyring.write(key_file(path), gallery.session.secrets)
-            gallery.db.copy_to(unfinished)
+            gallery.store.copy_to(unfinished)
             # Once more, for what has changed meanwhile.
             gallery.keyring.write(key_file(path), gallery.session.secrets)
             put_in_place(unfinished, path)
@@ -103,7 +105,7 @@ def restore(
     session, keys_damaged = None, None
     try:
         if exists(path):
-            session = store.sign_in(path, account, passphrase)
+            session = sign_in.sign_in(path, account, passphrase)
         elif key_file(path).exists():
             session = Session(path, *unlock(key_file(path), account, passphrase))
     except DamageError as error:
@@ -122,7 +124,6 @@ def restore(
 
 def restore_into(gallery: Gallery, backup: Path, progress: Progress = silent) -> Restored:
     """Restore one of this gallery's own backups."""
-    gallery.require_administrator()
     return _merge(gallery, backup, _sign_in(gallery.path, backup, gallery.session, None, None), progress)
 
 
@@ -138,7 +139,7 @@ def _sign_in(path: Path, backup: Path, own: Session | None, account: str | None,
         raise InputError(
             tr("{path} is damaged, or another gallery's. Restore the latter with `station restore`.", path=backup)
         )
-    source = store.sign_in(backup, account, passphrase)
+    source = sign_in.sign_in(backup, account, passphrase)
     source.require_administrator()
     return source
 
@@ -156,42 +157,42 @@ def _is_whole(path: Path, secrets: Secrets) -> bool:
 
 
 @contextmanager
-def _checked(backup: Path, source: Session) -> Iterator[Database]:
+def _checked(backup: Path, source: Session) -> Iterator[SqliteStore]:
     with ExitStack() as stack:
         try:
-            db = stack.enter_context(closing(Database(backup, source.secrets)))
-            db.check()
+            stored = stack.enter_context(closing(SqliteStore(backup, source.secrets)))
+            stored.check()
         except DamageError:
             raise DamageError(tr("The backup {path} is damaged. Use another one.", path=backup)) from None
-        yield db
+        yield stored
 
 
 @contextmanager
-def _migrated(db: Database, secrets: Secrets, beside: Path) -> Iterator[Database]:
+def _migrated(stored: SqliteStore, secrets: Secrets, beside: Path) -> Iterator[Store]:
     """A backup of an older format is read through a copy, and stays as it is."""
-    if db.version == FORMAT_VERSION:
-        yield db
+    if stored.db.version == FORMAT_VERSION:
+        yield stored
         return
     with _scratch(beside) as scratch:
-        db.copy_to(scratch)
-        with closing(Database(scratch, secrets)) as copy:
-            copy.migrate()
+        stored.copy_to(scratch)
+        with closing(SqliteStore(scratch, secrets)) as copy:
+            copy.db.migrate()
             yield copy
 
 
 def _rebuild(path: Path, backup: Path, source: Session, keep_keys: bool) -> Restored:
-    with _checked(backup, source) as db:
-        held = db.value("SELECT count(*) FROM people")
+    with _checked(backup, source) as stored:
+        held = stored.people.count()
         keyring = Keyring.read(key_file(path if keep_keys else backup), source.secrets)
-        damaged = store.set_aside(path) if exists(path) else None
-        former = store.former_keyrings(path, source.secrets)
+        damaged = sign_in.set_aside(path) if exists(path) else None
+        former = sign_in.former_keyrings(path, source.secrets)
         if not keep_keys:
             _gather(keyring, [*former, keyring])
             keyring.settings = former[0].settings if former else keyring.settings
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            store.set_aside(key_file(path))
+            sign_in.set_aside(key_file(path))
             keyring.write(key_file(path), source.secrets)
-        db.copy_to(path)
+        stored.copy_to(path)
     # Opening redoes what the key file lists.
     with closing(Gallery(replace(source, path=path))) as gallery:
         count = gallery.people.count()
@@ -204,26 +205,26 @@ def _rebuild(path: Path, backup: Path, source: Session, keep_keys: bool) -> Rest
 def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) -> Restored:
     """In one transaction, so other programs carry on. Accounts, settings, waits and the logs stay as they are."""
     foreign = source.secrets != gallery.session.secrets
-    former = store.former_keyrings(gallery.path, source.secrets)
+    former = sign_in.former_keyrings(gallery.path, source.secrets)
     with (
         _checked(backup, source) as stored,
-        _migrated(stored, source.secrets, gallery.path) as db,
-        gallery.db.rewriting("people", "notes"),
+        _migrated(stored, source.secrets, gallery.path) as old,
+        gallery.store.erasing(),
     ):
         with gallery.changing_keyring() as keyring:
-            _gather(keyring, [keyring, *former, Keyring({}, sorted(store.erased_in(db)))])
-        for text in db.rows("SELECT * FROM consent_texts"):
-            gallery.db.insert("consent_texts", text, "INSERT OR IGNORE")
+            _gather(keyring, [keyring, *former, Keyring({}, sorted(old.people.erased()))])
+        for version, text in old.consent_texts().items():
+            gallery.store.add_consent_text(version, text)
         gallery.catch_up()
-        everybody, erased, clashes, weakened = db.rows("SELECT * FROM people"), gallery.erased, [], []
-        wanted = [row for row in everybody if row["key"] not in erased]
-        for row in progress(wanted, tr("Restoring")):
-            if (holder := gallery.people.find(row["id"])) and holder.key != row["key"]:
-                clashes.append(row["id"])
+        everybody, erased, clashes, weakened = old.people.listed(), gallery.people.erased(), [], []
+        wanted = [person for person in everybody if person.key not in erased]
+        for person in progress(wanted, tr("Restoring")):
+            if (holder := gallery.people.find(person.id)) and holder.key != person.key:
+                clashes.append(person.id)
                 continue
-            if holder and set(holder.usable) - set(from_key(row["traits"])):
-                weakened.append(row["id"])
-            _copy_person(db, gallery, row, known=holder is not None)
+            if holder and set(holder.usable) - set(person.usable):
+                weakened.append(person.id)
+            _copy_person(person, old, gallery.store)
         gallery.catch_up()
         count = len(wanted) - len(clashes)
         gallery.record("restore", detail=f"{count} people")
@@ -253,13 +254,12 @@ def _in_force(settings: Settings) -> str:
     return tr("The policy is {policy}, and the false match rate {fmr:g}.", **settings.strictness)
 
 
-def _copy_person(db: Database, gallery: Gallery, row: Row, known: bool) -> None:
-    person, revised = row["key"], {"revision": gallery.people.revision + 1}
-    if known:
-        gallery.db.update("people", person, {column: row[column] for column in _RESTORED} | revised)
+def _copy_person(person: Person, source: Store, target: Store) -> None:
+    if known := target.people.by_key(person.key):
+        target.people.put(replace(known, **{name: getattr(person, name) for name in _RESTORED}))
     else:
-        gallery.db.insert("people", {**row, **revised})
-    for table in ("samples", "templates") if known else ("samples", "templates", "attempts"):
-        gallery.db.run(f"DELETE FROM {table} WHERE person = ?", person)
-        for part in db.rows(f"SELECT * FROM {table} WHERE person = ?", person):
-            gallery.db.insert(table, {column: value for column, value in part.items() if column != "id"})
+        target.people.put(person)
+        for attempt in source.attempts.of_person(person.key):
+            target.attempts.add(attempt)
+    target.people.set_samples(person.key, source.people.samples(person.key))
+    target.people.set_templates(person.key, person.model, source.people.templates(person.key, person.model))

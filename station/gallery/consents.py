@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from station.domain.people import Consent
 from station.domain.settings import CONSENT_DAYS
 from station.errors import ConsentError, InputError
-from station.gallery.store import Gallery
+from station.gallery.gallery import Gallery
 from station.support import clock
 from station.support.arguments import of_type
 from station.support.language import tr
@@ -25,7 +25,9 @@ def checked(gallery: Gallery, consent: Consent | bool) -> Consent:
         return taken(gallery)
     if not isinstance(consent, Consent):
         raise ConsentError(tr("This needs the person's consent. Ask for it, and confirm it (--consent)."))
-    if not (_is_sound(consent) and consent.by == gallery.account.name and gallery.people.consent_text(consent)):
+    if not (
+        _is_sound(consent) and consent.by == gallery.account.name and consent.version in gallery.store.consent_texts()
+    ):
         raise ConsentError(tr("This consent was not taken by this account, to a text of this gallery. Take it again."))
     if not 0 <= (date.fromisoformat(consent.until) - clock.today()).days <= CONSENT_DAYS[1]:
         raise InputError(tr("Consent must end between today and ten years from now. Give another date."))

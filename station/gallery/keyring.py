@@ -7,17 +7,15 @@ lost and restored from a backup.
 import hashlib
 import json
 import os
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from cryptography.exceptions import InvalidTag
 
+from station.domain.accounts import Account, Role
 from station.errors import AccessError, DamageError, GalleryError, InputError
 from station.gallery.crypto import KEY_BYTES, Secrets, derived, keyed_hash, sealed, stretched, unsealed
-from station.gallery.schema import check_format
 from station.support.arguments import of_type
 from station.support.files import private_file
 from station.support.language import tr
@@ -26,21 +24,6 @@ from station.support.text import folded, tidied
 FORMAT = 2
 # What NIST SP 800-63B asks of a password that is the only factor.
 SHORTEST_PASSPHRASE = 15
-
-
-class Role(StrEnum):
-    OPERATOR = "operator"
-    ADMINISTRATOR = "administrator"
-
-    @property
-    def label(self) -> str:
-        return tr("operator") if self is Role.OPERATOR else tr("administrator")
-
-
-@dataclass(frozen=True)
-class Account:
-    name: str
-    role: Role
 
 
 @dataclass(frozen=True)
@@ -57,6 +40,14 @@ class KeySlot:
         salt = os.urandom(16).hex()
         held = secrets.data + (secrets.audit if account.role is Role.ADMINISTRATOR else b"")
         return cls(salt, _tag(salt, account.name), sealed(stretched(passphrase, bytes.fromhex(salt)), held).hex())
+
+    def unlock(self, passphrase: str) -> Secrets:
+        key = stretched(of_type(passphrase, str, tr("The passphrase")), bytes.fromhex(self.salt))
+        try:
+            held = unsealed(key, bytes.fromhex(self.box))
+        except InvalidTag:
+            raise _wrong_passphrase() from None
+        return Secrets(held[:KEY_BYTES], held[KEY_BYTES:])
 
 
 @dataclass
@@ -107,13 +98,14 @@ def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, K
     of_type(account, str | None, tr("The account"))
     slots, _ = _parsed(path)
     fitting = [slot for slot in slots if not account or slot.tag == _tag(slot.salt, account)]
-    slot = (fitting or slots)[0]
-    key = stretched(of_type(passphrase, str, tr("The passphrase")), bytes.fromhex(slot.salt))
-    with suppress(InvalidTag):
-        held = unsealed(key, bytes.fromhex(slot.box))
-        if fitting:
-            return Secrets(held[:KEY_BYTES], held[KEY_BYTES:]), slot
-    raise AccessError(tr("The account or the passphrase is wrong. Try again, or use the recovery key."))
+    secrets = (fitting or slots)[0].unlock(passphrase)
+    if not fitting:
+        raise _wrong_passphrase()
+    return secrets, fitting[0]
+
+
+def _wrong_passphrase() -> AccessError:
+    return AccessError(tr("The account or the passphrase is wrong. Try again, or use the recovery key."))
 
 
 def check_passphrase(passphrase: str) -> None:
@@ -158,3 +150,10 @@ def _damaged(path: Path) -> DamageError:
             path=path,
         )
     )
+
+
+def check_format(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise GalleryError(
+            tr("{path} comes from a newer release (format {found}). Upgrade the station.", path=path, found=found)
+        )

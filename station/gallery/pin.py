@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import asdict, dataclass
 
-from station.gallery.database import Database
+from station.gallery.store import Store
 
 _NAME = "models"
 
@@ -24,14 +24,14 @@ class Pin:
         return _numbers(self.release) >= _numbers(old.release)
 
     @classmethod
-    def read(cls, db: Database) -> "Pin | None":
+    def read(cls, store: Store) -> "Pin | None":
         """A gallery of format 1 has none until it is first used."""
-        stored = json.loads(db.pinned(_NAME) or "null")
+        stored = json.loads(store.pinned(_NAME) or "null")
         return stored and cls(stored["digest"], stored["release"], tuple(stored["former"]))
 
-    def write(self, db: Database) -> None:
-        former = sorted({old.digest, *old.former} - {self.digest}) if (old := self.read(db)) else []
-        db.pin(_NAME, json.dumps(asdict(self) | {"former": former}))
+    def write(self, store: Store) -> None:
+        former = sorted({old.digest, *old.former} - {self.digest}) if (old := self.read(store)) else []
+        store.pin(_NAME, json.dumps(asdict(self) | {"former": former}))
 
 
 def _numbers(release: str) -> list[int]:

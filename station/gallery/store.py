@@ -1,271 +1,177 @@
-"""A gallery that is open to one account: creating it, signing in, and what an account may do."""
+"""What a back end does for a gallery. It holds no rule: those are written once, above it.
 
-import glob
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+`tests/test_store.py` is the contract. Every method raises GalleryError if the store cannot be reached or is damaged.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-import platformdirs
-
-from station.domain.people import Consent, Person, check_visible, clean_account
+from station.domain.listings import EVERYBODY, AttemptFilter, Excerpt, PeopleFilter
+from station.domain.people import Person, StoredSample
 from station.domain.settings import Settings
-from station.errors import AccessError, DamageError, GalleryError
-from station.gallery import key_changes
-from station.gallery.attempts import Attempts
-from station.gallery.audit import Audit
-from station.gallery.crypto import Secrets, new_recovery_key
-from station.gallery.database import Database, Row, exists
-from station.gallery.keyring import Account, Keyring, KeySlot, Role, key_file, unlock
-from station.gallery.people import People
-from station.gallery.pin import Pin
-from station.support import clock
-from station.support.arguments import as_path
-from station.support.language import tr
+from station.domain.traits import Subset
+from station.errors import DamageError
+from station.gallery.keyring import Keyring
 
-FIRST_ACCOUNT = "admin"
+Fields = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Session:
-    """A sign-in. It ends when its slot leaves the key file: with the account, or with the passphrase."""
+class Failures:
+    """How many attempts in a row have failed, and the time of the last."""
 
-    path: Path
-    secrets: Secrets
-    slot: KeySlot
-
-    def require_administrator(self) -> None:
-        if not self.secrets.audit:
-            raise AccessError(tr("Only an administrator may do this. Sign in as one."))
+    count: float
+    at: str
 
 
-class Gallery:
-    """Use each instance from one thread. Another thread opens its own from the same `session`."""
+@dataclass(frozen=True)
+class AuditEntry:
+    """`person` is a key. The `note`, with its `salt`, is erased with the person; its hash stays."""
 
-    def __init__(self, session: Session) -> None:
-        self.session, self.path = session, session.path
-        self._keyring: tuple[object, Keyring] | None = None
-        require(self.path)
-        self.db = Database(self.path, session.secrets)
-        self.people, self.attempts, self.audit = People(self.db), Attempts(self.db), Audit(self.db)
-        try:
-            if not self.db.version:
-                raise _absent(self.path)
-            self.db.migrate()
-            key_changes.tidy(self.db)
-            _ = self.account
-            self.catch_up()
-        except BaseException:
-            self.close()
-            raise
+    number: int
+    at: str
+    account: str
+    action: str
+    person: int | None
+    detail: str
+    note_hash: str | None
+    mac: bytes = b""
+    salt: bytes | None = None
+    note: str | None = None
 
-    def close(self) -> None:
-        self.db.close()
 
-    @property
-    def settings(self) -> Settings:
-        return Settings.read(self.db)
+class PeopleStore(Protocol):
+    def find(self, person_id: str) -> Person | None: ...
 
-    @property
-    def keyring(self) -> Keyring:
-        """As the key file is now, whoever changed it."""
-        path = key_file(self.path)
-        state = path.exists() and ((found := path.stat()).st_ino, found.st_mtime_ns, found.st_size)
-        if key_changes.staged_file(self.path).exists():
-            self._keyring = None
-            return key_changes.current(self.db, self.session.secrets)
-        if self._keyring is None or self._keyring[0] != state:
-            self._keyring = state, Keyring.read(path, self.session.secrets)
-        return self._keyring[1]
+    def by_key(self, person_key: int) -> Person | None: ...
 
-    @contextmanager
-    def changing_keyring(self) -> Iterator[Keyring]:
-        """The change is part of the gallery's transaction."""
-        with self.db.transaction():
-            keyring = key_changes.current(self.db, self.session.secrets)
-            yield keyring
-            self._keyring = None
-            key_changes.stage(self.db, self.session.secrets, keyring)
+    def count(self, wanted: PeopleFilter = EVERYBODY) -> int: ...
 
-    @property
-    def account(self) -> Account:
-        for account, slot in self.keyring.slots.items():
-            if slot == self.session.slot:
-                return account
-        raise AccessError(tr("This account was removed, or its passphrase was changed. Sign in again."))
+    def listed(self, wanted: PeopleFilter = EVERYBODY, excerpt: Excerpt | None = None) -> list[Person]: ...
 
-    def require_administrator(self) -> None:
-        _ = self.account
-        self.session.require_administrator()
+    def put(self, person: Person) -> None:
+        """Add the person, or replace the fields of the one with the same key. The revision is the store's own."""
 
-    def record(self, action: str, person: int | None = None, detail: str = "", note: str = "") -> None:
-        """Add to the audit log. Every change does, in its own transaction, so none outlives its account."""
-        self.audit.add(self.account.name, action, person, detail, note)
+    def erase(self, person_key: int) -> None:
+        """Inside `Store.erasing`: remove the person with their samples, templates, attempts, failures and notes."""
 
-    def log_attempt(self, kind: str, person: Person | None, decision: str, details: Row) -> None:
-        person_key = person.key if person else None
-        own = {"account": self.account.name, "kind": kind, "person": person_key, "decision": decision}
-        with self.db.transaction():
-            self.record(kind, person_key, decision)
-            self.attempts.add({"source": "", "traits": "", "tries": 0, **own, **details})
-
-    def set_consent(self, person: Person, consent: Consent) -> None:
-        with self.db.transaction():
-            self.people.set_consent(person.key, consent)
-            self.record("consent", person.key, f"text {consent.version} at {consent.at}, until {consent.until}")
-            if consent.until < person.consent.until or person.key in self.keyring.consents:
-                with self.changing_keyring() as keyring:
-                    keyring.consents[person.key] = consent.until
-
-    def erase(self, keys: Sequence[int], detail: str = "") -> None:
-        with self.db.rewriting("people", "notes"), self.changing_keyring() as keyring:
-            for person in keys:
-                if self.db.value("SELECT 1 FROM people WHERE key = ?", person):
-                    self.record("erase", person, detail)
-                for table in ("samples", "templates", "attempts", "waits"):
-                    self.db.run(f"DELETE FROM {table} WHERE person = ?", person)
-                self.db.run("DELETE FROM people WHERE key = ?", person)
-                self.db.run("INSERT OR IGNORE INTO erased VALUES (?)", person)
-                keyring.consents.pop(person, None)
-            self.db.run("DELETE FROM notes WHERE person IN erased")
-            keyring.erased = sorted({*keyring.erased, *self.erased})
-
-    @property
     def erased(self) -> set[int]:
-        return erased_in(self.db)
+        """The keys of all who were ever erased."""
 
-    def catch_up(self) -> None:
-        """Redo what the key file knows of and the gallery does not, as when an older copy was put back."""
-        if pending := set(self.keyring.erased) - self.erased:
-            self.erase(sorted(pending), "listed as erased in the key file")
-        if self._overlong_consents() or self._changed_settings():
-            with self.db.transaction():
-                for person, until in self._overlong_consents():
-                    self.people.set_consent(person.key, replace(person.consent, until=until, fixed=True))
-                    self.record("consent", person.key, f"until {until}, as in the key file")
-                for name, value in self._changed_settings().items():
-                    replace(self.settings, **{name: value}).write(self.db)
-                    self.record("change setting", detail=f"{name} = {value}, as in the key file")
+    def samples(self, person_key: int) -> list[StoredSample]:
+        """In the order in which they were given."""
 
-    def _overlong_consents(self) -> list[tuple[Person, str]]:
-        listed = ((self.people.by_key(key), until) for key, until in self.keyring.consents.items())
-        return [(person, until) for person, until in listed if person and person.consent.until > until]
+    def set_samples(self, person_key: int, samples: Sequence[StoredSample]) -> None: ...
 
-    def _changed_settings(self) -> dict[str, Any]:
-        held = self.settings.strictness
-        return {name: value for name, value in self.keyring.settings.items() if value != held[name]}
+    def templates(self, person_key: int, model: str) -> dict[Subset, bytes]:
+        """None unless `model` made them: templates of different models are never compared."""
 
+    def set_templates(self, person_key: int, model: str, templates: Mapping[Subset, bytes]) -> None:
+        """This gives the person the next revision."""
 
-def erased_in(db: Database) -> set[int]:
-    return {person for (person,) in db.run("SELECT person FROM erased")}
+    def outdated(self, model: str) -> list[int]:
+        """The keys of the people whose templates another model made."""
 
+    def enrolments(self, model: str) -> dict[Subset, int]:
+        """How many people have each subset of usable traits."""
 
-def located(gallery: Path | str | None) -> Path:
-    return as_path(default_gallery() if gallery is None or gallery == "" else gallery)
+    @property
+    def revision(self) -> int:
+        """A cursor, which rises whenever somebody's templates change or somebody is erased."""
+
+    def changed_since(self, revision: int) -> list[int]:
+        """The keys of the people whose templates have changed, or who were erased."""
+
+    def sketches(self, after: int, until: int, model: str) -> Iterator[tuple[Subset, list[int], bytes]]:
+        """In batches: the traits, keys and joined sketches of the people who last changed between two revisions."""
 
 
-def default_gallery() -> Path:
-    return platformdirs.user_data_path("station", appauthor=False) / "gallery.db"
+class AttemptStore(Protocol):
+    def add(self, attempt: Fields) -> None: ...
+
+    def count(self, wanted: AttemptFilter) -> int: ...
+
+    def listed(self, wanted: AttemptFilter, excerpt: Excerpt) -> list[dict[str, Any]]:
+        """With the ATTEMPT_FIELDS, in which `person` is an id."""
+
+    def of_person(self, person_key: int) -> list[dict[str, Any]]:
+        """As they were added."""
+
+    def scored(self, model: str) -> list[tuple[float, float | None, int]]:
+        """For each decision of this model, oldest first: its distance, the rate it needed, and whether it matched."""
+
+    def failures(self, subject: int) -> Failures | None: ...
+
+    def set_failures(self, subject: int, failures: Failures | None) -> None: ...
 
 
-def require(path: Path) -> None:
-    if not exists(path):
-        raise _absent(path)
+class AuditStore(Protocol):
+    def next_key(self) -> bytes | None: ...
+
+    def last(self) -> AuditEntry | None: ...
+
+    def append(self, entry: AuditEntry, next_key: bytes) -> None: ...
+
+    def entries(self) -> list[AuditEntry]: ...
+
+    def count(self) -> int: ...
+
+    def listed(self, excerpt: Excerpt, person: int | None = None) -> list[dict[str, Any]]:
+        """With the AUDIT_FIELDS, in which `person` is an id, or "(erased)"."""
 
 
-def require_none(path: Path) -> None:
-    if exists(path):
-        raise GalleryError(tr("{path} exists already. Use it as it is, or name a new file.", path=path))
+class Store(Protocol):
+    """Use each instance from one thread. Other threads and processes may have the same gallery open."""
 
+    @property
+    def people(self) -> PeopleStore: ...
 
-def sign_in(path: Path, account: str | None, passphrase: str) -> Session:
-    """With no account named, it is the first administrator's."""
-    require(path)
-    if (staged := key_changes.staged_file(path)).exists():
-        # A change of the key file was cut short. Any passphrase of either file serves to settle it.
-        for keys in (key_file(path), staged):
-            with suppress(AccessError, GalleryError):
-                with closing(Database(path, unlock(keys, account, passphrase)[0])) as db:
-                    key_changes.tidy(db)
-                break
-    return Session(path, *unlock(key_file(path), account, passphrase))
+    @property
+    def attempts(self) -> AttemptStore: ...
 
+    @property
+    def audit(self) -> AuditStore: ...
 
-def create(path: Path, account: str | None, passphrase: str, settings: Settings, models: Pin) -> tuple[Session, str]:
-    """A new gallery's first session, and its recovery key, which is stored nowhere."""
-    require_none(path)
-    recovery_key, first = new_recovery_key(), Account(clean_account(account or FIRST_ACCOUNT), Role.ADMINISTRATOR)
-    check_visible(first.name)
-    secrets = Secrets.from_recovery_key(recovery_key)
-    slot = KeySlot.made(first, passphrase, secrets)
-    with closing(Database(path, secrets)) as db, db.transaction():
-        db.migrate()
-        settings.write(db)
-        models.write(db)
-        audit = Audit(db)
-        audit.start(secrets.audit)
-        audit.add(first.name, "create gallery")
-        # A key file without its gallery may be the only way into one that was moved.
-        set_aside(key_file(path))
-        Keyring({first: slot}, []).write(key_file(path), secrets)
-    return Session(path, secrets, slot), recovery_key
+    def transaction(self, write: bool = True) -> AbstractContextManager[None]:
+        """All or nothing, and one writer at a time, so that what a writer reads still holds. It may be nested."""
 
+    def erasing(self) -> AbstractContextManager[None]:
+        """A transaction after which nothing that it erased can be read back from the store."""
 
-def recover(path: Path, recovery_key: str, account: str | None, passphrase: str) -> Session:
-    """Give an administrator, old or new, this passphrase. A key file that is lost or damaged is made anew."""
-    require(path)
-    secrets = Secrets.from_recovery_key(recovery_key)
-    try:
-        db = Database(path, secrets)
-    except DamageError:
-        raise AccessError(
-            tr(
-                "The recovery key does not open {path}. Check each group. If it is right, the gallery is damaged: "
-                "run `station restore` with a backup.",
-                path=path,
-            )
-        ) from None
-    with closing(db), db.transaction():
-        db.migrate()
-        try:
-            keyring, lost = key_changes.current(db, secrets), False
-        except DamageError:
-            keyring, lost = Keyring({}, sorted(erased_in(db))), True
-        name = clean_account(account or next((one.name for one in keyring.slots), FIRST_ACCOUNT))
-        if not keyring.named(name):
-            check_visible(name)
-        administrator = Account((keyring.named(name) or Account(name, Role.OPERATOR)).name, Role.ADMINISTRATOR)
-        keyring.slots.pop(Account(administrator.name, Role.OPERATOR), None)
-        keyring.slots[administrator] = slot = KeySlot.made(administrator, passphrase, secrets)
-        Audit(db).add(administrator.name, "use recovery key")
-        if lost:
-            set_aside(key_file(path))
-        key_changes.stage(db, secrets, keyring)
-    return Session(path, secrets, slot)
+    @property
+    def changes(self) -> object:
+        """Differs after any write, by whoever."""
 
+    def settings(self) -> Settings: ...
 
-def set_aside(path: Path) -> Path | None:
-    """Rename a file, if there is one, out of the way."""
-    return path.rename(f"{path}.old-{clock.now():%Y%m%d-%H%M%S-%f}") if path.exists() else None
+    def set_settings(self, settings: Settings) -> None: ...
 
+    def consent_texts(self) -> dict[str, str]:
+        """By version."""
 
-def former_keyrings(gallery: Path, secrets: Secrets) -> list[Keyring]:
-    """The key files with these secrets that were set aside at a gallery's place, the latest first."""
-    found = []
-    for path in sorted(gallery.parent.glob(f"{glob.escape(key_file(gallery).name)}.old-*"), reverse=True):
-        with suppress(GalleryError):
-            found.append(Keyring.read(path, secrets))
-    return found
+    def add_consent_text(self, version: str, text: str) -> None: ...
 
+    def pinned(self, name: str) -> str | None:
+        """What ties the gallery to a thing outside it, such as its models."""
 
-def _absent(path: Path) -> GalleryError:
-    if key_file(path).exists():
-        return GalleryError(
-            tr(
-                "The gallery {path} is gone, but its key file is there. Put the gallery back, or run "
-                "`station restore` with a backup.",
-                path=path,
-            )
-        )
-    return GalleryError(tr("There is no gallery at {path}. Run `station init`, or name one with --gallery.", path=path))
+    def pin(self, name: str, value: str) -> None: ...
+
+    def keyring(self) -> Keyring:
+        """The accounts as they are now, whoever changed them. Change only a copy."""
+
+    def set_keyring(self, keyring: Keyring) -> None:
+        """Inside a transaction, with which it takes effect or does not."""
+
+    def check(self) -> None:
+        """Read everything. Raises DamageError for whatever is not as it was written."""
+
+    def damaged(self) -> DamageError:
+        """The error for a store that lacks what it must hold."""
+
+    def copy_to(self, path: Path) -> None:
+        """Write a snapshot as a gallery file under the same key, all or nothing, and read it back."""
+
+    def close(self) -> None: ...

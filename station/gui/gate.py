@@ -7,11 +7,9 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit, QWidget
 
-from station.desk import Desk
+from station.desk import Desk, Entrance, Session
+from station.domain.accounts import FIRST_ACCOUNT
 from station.errors import StationError
-from station.gallery import backup, store
-from station.gallery.database import exists
-from station.gallery.store import FIRST_ACCOUNT, Session
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row
 from station.gui.parts.dialogs import NewPassphrase
@@ -48,7 +46,7 @@ class Gate(QFrame):
     def __init__(self, shell: Shell, path: Path, account: str | None) -> None:
         super().__init__()
         self.setObjectName("gate")
-        self._shell, self._path = shell, path
+        self._shell, self._path, self._entrance = shell, path, Entrance(path)
         self._new: Session | None = None
         self._backup = Path()
         self.account, self.passphrase = (
@@ -131,7 +129,7 @@ class Gate(QFrame):
 
     def reset(self, reason: object = "") -> None:
         self._new = None
-        self._show(self.sign_in if exists(self._path) else self.set_up)
+        self._show(self.sign_in if self._entrance.exists else self.set_up)
         self.current.notice.say(reason)
 
     def say_only(self, text: object) -> None:
@@ -186,7 +184,7 @@ class Gate(QFrame):
         def job() -> tuple[Session, str, str]:
             engines, progress = self._shell.engines, self._shell.sign_in.progress
             with Desk.create(self._path, engines, passphrase=passphrase, account=account, progress=progress) as desk:
-                return desk.gallery.session, desk.recovery_key or "", desk.settings.pack
+                return desk.session, desk.recovery_key or "", desk.settings.pack
 
         def created(result: tuple[Session, str, str]) -> None:
             self._show(self.keep)
@@ -214,12 +212,12 @@ class Gate(QFrame):
 
     def enter_with(self, passphrase: str) -> None:
         account = self.account.text().strip()
-        self._run(lambda: store.sign_in(self._path, account, passphrase), self.opened.emit)
+        self._run(lambda: self._entrance.sign_in(account, passphrase), self.opened.emit)
 
     def _recover(self) -> None:
         key, account = self.typed_key.text(), self.recovered_account.text().strip()
         if (passphrase := self._agreed(self.new_passphrase)) is not None:
-            self._run(lambda: store.recover(self._path, key, account, passphrase), self.opened.emit)
+            self._run(lambda: self._entrance.recover(key, account, passphrase), self.opened.emit)
 
     def _choose_backup(self) -> None:
         if path := intake.choose_file(self, tr("Restore"), tr("Backups (*.db);;All files (*)")):
@@ -228,10 +226,10 @@ class Gate(QFrame):
             self.restore.notice.say(path, "")
 
     def _restore(self) -> None:
-        given = self._path, store.located(self._backup), self.restorer.text().strip(), self.restorer_passphrase.text()
+        given = self._backup, self.restorer.text().strip(), self.restorer_passphrase.text()
 
-        def restored(outcome: backup.Restored) -> None:
+        def restored(outcome: object) -> None:
             self.reset()
             self.current.notice.say(outcome, "good")
 
-        self._run(lambda: backup.restore(*given), restored)
+        self._run(lambda: self._entrance.restore(*given), restored)

@@ -10,13 +10,11 @@ from PySide6.QtCore import QEventLoop, QMessageLogContext, QTimer, QtMsgType, qI
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from station.desk.engine import Engines
+from station.capture.preferences import Preferences
+from station.desk import Engines, Entrance, Session
 from station.errors import StationError
-from station.gallery.database import exists
-from station.gallery.store import Session, located
+from station.gui.demo.script import make_gallery
 from station.gui.demo.window import DemoWindow
-from station.gui.preferences import Preferences
-from station.gui.smoothness import warm_up
 from station.gui.window import Window
 from station.support import assets
 
@@ -33,8 +31,8 @@ def open_window(gallery: Path | None, models: Path | None, account: str | None, 
     if not has_display():
         raise StationError("There is no display for the window. Use a command instead; see `station --help`.")
     application()
-    window = Window(path := located(gallery), Engines(models), Preferences(), account)
-    if passphrase and exists(path):
+    window = Window((entrance := Entrance(gallery)).path, Engines(models), Preferences(), account)
+    if passphrase and entrance.exists:
         window.gate.enter_with(passphrase)
     return window
 
@@ -44,11 +42,10 @@ def open_demo(gallery: Path, engines: Engines) -> Window:
     window = DemoWindow(gallery, engines)
 
     def fill() -> Session:
-        from station.gui.demo.script import make_gallery
 
-        warm_up(engines["builtin"])
+        engines["builtin"].warm_up()
         with make_gallery(gallery, engines, window.shell.front.progress) as desk:
-            return desk.gallery.session
+            return desk.session
 
     window.shell.front.call(fill, window.enter, window.gate.say_only)
     return window

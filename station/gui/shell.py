@@ -2,39 +2,21 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from station.capture.cameras import open_camera
-from station.desk import Desk
-from station.desk.engine import Engines
-from station.domain.settings import Settings
+from station.capture.preferences import Preferences
+from station.capture.rig import Cameras, Opener
+from station.desk import Desk, Engines, Session
+from station.desk.api import Status
+from station.domain.accounts import Account, Permission
 from station.errors import AccessError, StationError
-from station.gallery.keyring import Account, Role
-from station.gallery.store import Session
-from station.gui.preferences import Preferences
-from station.gui.rig import Opener, Rig
 from station.gui.worker import Worker
-from station.support import clock
 
 POLL_MILLISECONDS = 1500
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class State:
-    account: Account
-    settings: Settings
-    people: int
-    expired: int
-    needing_samples: int
-    changes: object
-
-    @property
-    def administrator(self) -> bool:
-        return self.account.role is Role.ADMINISTRATOR
 
 
 class _Warnings(logging.Handler):
@@ -56,6 +38,7 @@ class Shell(QObject):
 
     # The gallery was written, by this window or by another program.
     changed = Signal()
+    cameras_changed = Signal()
     said = Signal(str, str)
     signed_out = Signal(str)
 
@@ -63,10 +46,12 @@ class Shell(QObject):
         self, engines: Engines, preferences: Preferences, parent: QObject, opener: Opener = open_camera
     ) -> None:
         super().__init__(parent)
-        self.engines, self.preferences, self.rig = engines, preferences, Rig(preferences, self, opener)
+        self.engines, self.preferences, self.cameras = engines, preferences, Cameras(preferences, opener)
+        self.cameras.on_change.append(self.cameras_changed.emit)
+        self.cameras.on_choice.append(lambda change: self.front.submit(lambda desk: desk.note_camera_change(change)))
         self.front, self.back = Worker("front", engines, self), Worker("back", engines, self)
         self.sign_in = Worker("sign-in", engines, self)
-        self.state: State | None = None
+        self.state: Status | None = None
         self._polling = False
         self._held: list[tuple[Account, Callable[[], object]]] = []
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
@@ -76,9 +61,9 @@ class Shell(QObject):
         self._warnings = _Warnings(self)
         logging.getLogger("station").addHandler(self._warnings)
 
-    @property
-    def administrator(self) -> bool:
-        return bool(self.state and self.state.administrator)
+    def may(self, permission: Permission) -> bool:
+        """For what to offer. The desk checks for itself."""
+        return bool(self.state and self.state.account.may(permission))
 
     def complain(self, error: StationError) -> None:
         if self.state:
@@ -89,9 +74,9 @@ class Shell(QObject):
         self.back.use(session)
 
     def enter(self, session: Session, done: Callable[[], None], failed: Callable[[StationError], None]) -> None:
-        def entered(state: State) -> None:
+        def entered(state: Status) -> None:
             self.state = state
-            self.rig.run(True)
+            self.cameras.run(True)
             self._timer.start()
             done()
             self.changed.emit()
@@ -102,18 +87,18 @@ class Shell(QObject):
                     callback()
 
         self.use(session)
-        self.front.submit(lambda desk: _state(desk, None), entered, failed)
+        self.front.submit(Desk.status, entered, failed)
 
     def leave(self) -> None:
         self.state, self._polling = None, False
         self._timer.stop()
         self.front.forget()
         self.use(None)
-        self.rig.run(False)
+        self.cameras.run(False)
 
     def close(self) -> None:
         self._timer.stop()
-        self.rig.close()
+        self.cameras.close()
         for worker in (self.back, self.front, self.sign_in):
             worker.close()
         logging.getLogger("station").removeHandler(self._warnings)
@@ -135,7 +120,7 @@ class Shell(QObject):
         )
 
     def poll(self) -> None:
-        def polled(state: State) -> None:
+        def polled(state: Status) -> None:
             self._polling = False
             if self.state and state != self.state:
                 self.state = state
@@ -150,13 +135,4 @@ class Shell(QObject):
 
         if known := self.state:
             self._polling = True
-            self.front.submit(lambda desk: _state(desk, known), polled, failed)
-
-
-def _state(desk: Desk, known: State | None) -> State:
-    account, people, changes = desk.account, desk.gallery.people, (desk.gallery.db.changes, clock.today())
-    if known and known.changes == changes:
-        return known
-    desk.forget_erased()
-    counts = people.count(), people.count(expired=True), people.count(needing_samples=True)
-    return State(account, desk.settings, *counts, changes)
+            self.front.submit(lambda desk: desk.status(known), polled, failed)

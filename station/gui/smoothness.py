@@ -3,28 +3,9 @@
 import gc
 import os
 import sys
-from contextlib import suppress
 
+import cv2
 from PySide6.QtCore import QObject, QTimer
-
-from station.desk.engine import Engine
-from station.domain.traits import Trait
-from station.errors import CaptureError
-
-
-def warm_up(engine: Engine) -> None:
-    """Load everything that a visit needs and run it once, so that the first visitor does not wait."""
-    import cv2
-
-    from station.gui import previews  # noqa: F401
-    from station.synthetic.people import CAST
-
-    # One core is left to the cameras and the preview.
-    cv2.setNumThreads(max(1, (os.cpu_count() or 1) - 1))
-    engine.load()
-    for trait in (Trait.FACE, Trait.LEFT):
-        with suppress(CaptureError):
-            engine.matcher.scorer.hash(trait, engine.capture(trait, CAST[0].photograph(trait, 1)).embedding)
 
 
 class Collector(QObject):
@@ -35,6 +16,8 @@ class Collector(QObject):
         self._interval = sys.getswitchinterval()
         # Each of a paint's many calls into Qt may have to wait this long for the interpreter.
         sys.setswitchinterval(0.0005)
+        # One core is left to the cameras and the preview.
+        cv2.setNumThreads(max(1, (os.cpu_count() or 1) - 1))
         gc.disable()
         self._timer = QTimer(self, interval=5000)
         self._timer.timeout.connect(gc.collect)

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
+from station.domain.accounts import Permission
 from station.gui.parts.basics import Notice, button, label
 from station.gui.shell import Shell
 from station.gui.worker import Worker
@@ -44,7 +45,7 @@ class StatusBar(QStatusBar):
         parts = []
         if state := self._shell.state:
             parts = [tr("{count:,} enrolled", count=state.people), tr("{pack} face pack", pack=state.settings.pack)]
-            if state.expired and state.administrator:
+            if state.expired and state.account.may(Permission.ERASE):
                 parts.insert(1, tr("{count:,} with ended consent, listed under People", count=state.expired))
             if state.needing_samples:
                 parts.insert(1, tr("{count:,} in need of new samples", count=state.needing_samples))

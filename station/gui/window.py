@@ -1,30 +1,24 @@
 """The main window: locked behind the gate, or open on the workspace."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget, QWidget
 
 from station.capture.cameras import open_camera
-from station.desk.engine import Engines
+from station.capture.preferences import Preferences
+from station.capture.rig import Opener
+from station.desk import Desk, Engines, Session
 from station.errors import StationError
-from station.gallery.store import Session
 from station.gui import theme
 from station.gui.gate import Gate
 from station.gui.parts.basics import column, holder
-from station.gui.preferences import Preferences
-from station.gui.rig import Opener
 from station.gui.shell import Shell
-from station.gui.smoothness import Collector, warm_up
+from station.gui.smoothness import Collector
 from station.gui.status_bar import StatusBar
+from station.gui.workspace import Workspace
 from station.support.language import tr
-
-if TYPE_CHECKING:
-    from station.gui.workspace import Workspace
 
 MINUTE_MILLISECONDS = 60_000
 _RESTYLE_MILLISECONDS = 35
@@ -46,7 +40,7 @@ class Window(QMainWindow):
         super().__init__()
         self._collector = Collector(self)
         self.setWindowTitle("station")
-        self._sheet = theme.choose(preferences.theme)
+        self._sheet = theme.choose(preferences.get("theme", theme.SYSTEM))
         self._styled: list[QWidget] = []
         self.shell = Shell(engines, preferences, self, opener)
         self.gate, self.status, self._stack = Gate(self.shell, path, account), StatusBar(self.shell), QStackedWidget()
@@ -72,10 +66,8 @@ class Window(QMainWindow):
 
     @property
     def workspace(self) -> Workspace:
-        """Built after the first painting, as the plots take a while to import."""
+        """Built after the first painting, as that takes a while."""
         if self._workspace is None:
-            from station.gui.workspace import Workspace
-
             self._workspace = Workspace(self.shell)
             self.dress(self._workspace.rail, *self._workspace.pages)
             self._stack.addWidget(self._workspace)
@@ -94,10 +86,8 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, self._prepare)
 
     def _prepare(self) -> None:
-        """Which pack the gallery has is not known before sign-in, but this is the likely one."""
-        engines = self.shell.engines
         if not self.shell.state:
-            self.shell.front.call(lambda: warm_up(engines["opencv" if engines.files.at_hand("opencv") else "builtin"]))
+            self.shell.front.call(self.shell.engines.warm_up)
         _ = self.workspace
 
     def enter(self, session: Session) -> None:
@@ -106,7 +96,7 @@ class Window(QMainWindow):
             self._stack.setCurrentWidget(self.workspace)
             self.workspace.open(self.workspace.verify)
             self.status.say(tr("Loading the models…"))
-            self.shell.front.submit(lambda desk: warm_up(desk.engine), self._warmed)
+            self.shell.front.submit(Desk.warm_up, self._warmed)
 
         def failed(error: StationError) -> None:
             self.shell.use(None)
@@ -145,7 +135,7 @@ class Window(QMainWindow):
             part.setStyleSheet(self._sheet)
 
     def use_theme(self, choice: str) -> None:
-        self.shell.preferences.theme = choice
+        self.shell.preferences.set("theme", choice)
         self._sheet = theme.choose(choice)
         for turn, part in enumerate(sorted(self._styled, key=QWidget.isVisible, reverse=True)):
             delay = 0 if part.isVisible() else _RESTYLE_MILLISECONDS * turn
@@ -154,8 +144,8 @@ class Window(QMainWindow):
             QTimer.singleShot(_RESTYLE_MILLISECONDS, self, self._workspace.thresholds.redraw)
 
     def _follow_system(self) -> None:
-        if self.shell.preferences.theme == theme.SYSTEM:
-            QTimer.singleShot(0, self, lambda: self.use_theme(self.shell.preferences.theme))
+        if self.shell.preferences.get("theme", theme.SYSTEM) == theme.SYSTEM:
+            QTimer.singleShot(0, self, lambda: self.use_theme(theme.SYSTEM))
 
     def _set_idle_limit(self) -> None:
         limit = self.shell.state.settings.idle_minutes * MINUTE_MILLISECONDS if self.shell.state else 0

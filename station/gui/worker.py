@@ -9,10 +9,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from station.desk import Desk
-from station.desk.engine import Engines
+from station.desk import Desk, Engines, Session
 from station.errors import AccessError, StationError
-from station.gallery.store import Session
 from station.support.language import tr
 from station.support.progress import Item
 

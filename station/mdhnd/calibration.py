@@ -1,21 +1,15 @@
-"""One scale of distance for every subset of traits and number of enrolment samples, and the thresholds on it."""
+"""One scale of distance for every subset of traits and number of enrolment samples."""
 
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import NormalDist
 
 import numpy as np
 
+from station.domain.thresholds import HALFWAY
 from station.domain.traits import Subset, key
 from station.errors import ModelError
 from station.support.arrays import Array
-
-DEFAULT_FMR = 1e-4
-# The tails are fitted on too few pairs to read 1e-4 off, so every threshold aims this many times lower.
-SAFETY = 10
-# The deviations at which a distance is halfway from a stranger's to 0.
-_HALFWAY = 6
 
 
 def strength(raw: Array | float) -> Array:
@@ -25,11 +19,7 @@ def strength(raw: Array | float) -> Array:
 
 def distance_at(deviations: Array | float) -> Array:
     """The distance of a pair that lies so many standard deviations inside the impostors' tail: 0.5 for none."""
-    return np.asarray((1 - deviations / (np.abs(deviations) + _HALFWAY)) / 2)
-
-
-def threshold_for(fmr: float) -> float:
-    return float(distance_at(-NormalDist().inv_cdf(fmr / SAFETY)))
+    return np.asarray((1 - deviations / (np.abs(deviations) + HALFWAY)) / 2)
 
 
 @dataclass(frozen=True)

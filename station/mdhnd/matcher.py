@@ -1,12 +1,15 @@
-"""Calibrated distances, and the rule that turns them into matches."""
+"""Calibrated distances between templates and probes."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from station.domain.thresholds import DEFAULT_FMR
 from station.domain.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subsets
 from station.errors import ModelError
-from station.mdhnd.calibration import DEFAULT_FMR, Calibration, threshold_for
+from station.mdhnd.calibration import Calibration
+from station.mdhnd.decision import EYES_MINIMUM, AcceptRule, Distances
 from station.mdhnd.scoring import DECODER_REACH, Probe, Scorer, Scores
 from station.mdhnd.templates import bits
 from station.runtime.model_files import CALIBRATION, ModelFiles
@@ -14,10 +17,6 @@ from station.support.arrays import Array
 
 # Raise this when a change of code, with the same weights, changes what a template means.
 TEMPLATE_FORMAT = 3
-# The eyes of a fused visit must be as convincing as they would have to be alone.
-EYES_MINIMUM = threshold_for(DEFAULT_FMR)
-# One good eye carries both past that, so each bears a looser minimum too. Under 0.1% of strangers' eyes meet it.
-EACH_EYE_MINIMUM = threshold_for(0.03)
 # The share of strangers whose face may pass for another sample of one person's, in an enrolment.
 SAME_FACE_FMR = 1e-3
 
@@ -27,15 +26,9 @@ References = Mapping[Subset, Array]
 
 @dataclass(frozen=True)
 class Comparison:
-    """References×probes. `face` and `eyes` are the distances of those parts alone, when a visit has both.
+    """References×probes: the distances, what they came from, and whether the decoder recovered each codeword."""
 
-    `each_eye` has those of the left and of the right eye alone, when a visit has two.
-    """
-
-    distance: Array
-    face: Array | None
-    eyes: Array | None
-    each_eye: Mapping[Trait, Array]
+    distances: Distances
     scores: Scores
     recovered: Array
 
@@ -59,7 +52,7 @@ class Matcher:
         stamp = f"{weights} {self.calibration.face_weight} {TEMPLATE_FORMAT}"
         self.digest = hashlib.sha256(stamp.encode()).hexdigest()
 
-    @property
+    @cached_property
     def same_face(self) -> float:
         """The distance within which two samples are taken for one face, by the strangers that the calibration saw."""
         curve = self.calibration.curves[key(FACE_ALONE)]
@@ -74,29 +67,24 @@ class Matcher:
         templates = references[subset]
         scores = self.scorer.scores(templates, probes, subset)
         raw, recovered = self.scorer.decoded(templates, probes, scores)
-        parts = {part: self.before_decoding(references[part], probes, part) for part in parts_of(subset)[1:]}
-        face, eyes = (parts[FACE_ALONE], parts[eyes_of(subset)]) if FACE_ALONE in parts else (None, None)
-        each_eye = {eye: parts[eye,] for eye in eyes_of(subset)} if len(eyes_of(subset)) == 2 else {}
-        distance = self.calibration.distances(raw, subset, templates["samples"])
-        return Comparison(distance, face, eyes, each_eye, scores, recovered)
+        before = {part: self.before_decoding(references[part], probes, part) for part in parts_of(subset)[1:]}
+        before[subset] = self.calibration.distances(scores.soft, subset, templates["samples"])
+        fused = self.calibration.distances(raw, subset, templates["samples"])
+        eyes = before[eyes_of(subset)] if Trait.FACE in subset and eyes_of(subset) else None
+        return Comparison(Distances(fused, {trait: before[trait,] for trait in subset}, eyes), scores, recovered)
 
     def before_decoding(self, templates: Array, probes: Sequence[Probe], subset: Subset) -> Array:
         soft = self.scorer.scores(templates, probes, subset).soft
         return self.calibration.distances(soft, subset, templates["samples"])
 
-    def accepts(self, comparison: Comparison, threshold: float) -> Array:
-        accepted = comparison.distance <= threshold
-        for met in self.minimums(comparison).values():
-            accepted &= met
-        return accepted
+    def rule(self, fmr: float = DEFAULT_FMR, tries: int = 1, people: int = 1) -> AcceptRule:
+        return AcceptRule(self.calibration.face_minimum, fmr, tries, people)
 
-    def minimums(self, comparison: Comparison, eyes_minimum: float = EYES_MINIMUM) -> dict[Subset, Array]:
-        """Which pairs meet each part's. A fused distance alone would let one trait carry a stranger's others."""
-        met: dict[Subset, Array] = {}
-        if comparison.face is not None and comparison.eyes is not None:
-            met[eyes_of(Trait)] = comparison.eyes <= eyes_minimum
-            met[FACE_ALONE] = comparison.face <= self.calibration.face_minimum
-        return met | {(eye,): distance <= EACH_EYE_MINIMUM for eye, distance in comparison.each_eye.items()}
+    @property
+    def same_sample_rule(self) -> AcceptRule:
+        """For whether two single samples show one face, or one eye."""
+        alone = {trait: self.same_face if trait is Trait.FACE else EYES_MINIMUM for trait in Trait}
+        return AcceptRule(self.calibration.face_minimum, alone=alone, vouched=True)
 
     def wrong_bits(self, templates: Array, probe: Probe, comparison: Comparison, row: int) -> tuple[Array, Array]:
         """Which of a single probe's 511 bits differ from a reference's codeword, before and after the decoder.

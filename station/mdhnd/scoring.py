@@ -8,11 +8,11 @@ from statistics import NormalDist
 import numpy as np
 
 from station.domain.traits import Subset, Trait
+from station.mdhnd.loading import load_network
 from station.mdhnd.staged import StagedDecoder
 from station.mdhnd.templates import BITS, anchored, bits, signs
 from station.runtime.model_files import ModelFiles
-from station.runtime.own import own_network
-from station.support.arrays import Array, slices
+from station.support.arrays import Array, slices, upright_place
 from station.support.cores import one_blas_thread
 
 # One sample of each trait, as the hashing layer's activations: turns×4096, upright in the middle.
@@ -40,7 +40,7 @@ class Scorer:
     def __init__(self, files: ModelFiles, face_weight: float) -> None:
         """`face_weight` is the face's share of a fused hash's variance, where each eye has 1."""
         self.face_weight = face_weight
-        self._layers = {trait: own_network(f"hashing-{trait}", files.path("hashing.safetensors")) for trait in Trait}
+        self._layers = {trait: load_network(f"hashing-{trait}", files.path("hashing.safetensors")) for trait in Trait}
         self.decoder = StagedDecoder.load(files.path("decoder.safetensors"))
 
     def hash(self, trait: Trait, embedding: Array) -> Array:
@@ -123,11 +123,12 @@ def _reliabilities(length: int) -> Array:
 def typical(hashes: Sequence[Array]) -> Array:
     """The mean of one trait's hashes, each turned to agree with the sample that agrees best with the rest."""
     stack = np.stack(hashes)
-    agreement = stack @ stack[:, stack.shape[1] // 2].T
+    upright = upright_place(stack.shape[1])
+    agreement = stack @ stack[:, upright].T
     anchor = agreement.max(axis=1).sum(axis=0).argmax()
     turns = agreement[:, :, anchor].argmax(axis=1)
     # Of the turns that keep the samples together, take the one that leaves them upright on average.
-    centred = turns - round(turns.mean()) + stack.shape[1] // 2
+    centred = turns - round(turns.mean()) + upright
     mean = stack[
         np.arange(len(stack)), centred if 0 <= centred.min() <= centred.max() < stack.shape[1] else turns
     ].mean(0)

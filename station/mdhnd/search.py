@@ -2,44 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from station.domain.reasons import Reason
+from station.domain.thresholds import fmr_at
 from station.domain.traits import Subset, Trait, subset_of
-from station.domain.verdict import MATCH, NO_MATCH, Verdict
-from station.mdhnd.calibration import DEFAULT_FMR, threshold_for
-from station.mdhnd.matcher import EYES_MINIMUM, Matcher, parts_of
+from station.domain.verdict import Decision, Verdict
+from station.mdhnd.decision import AcceptRule, Distances, decide
+from station.mdhnd.matcher import Matcher, parts_of
 from station.mdhnd.scoring import Probe
-from station.mdhnd.targets import fmr_at
 from station.mdhnd.templates import from_bytes
-from station.support.arrays import Array
+from station.support.arrays import Array, upright_turn
 from station.support.cores import one_blas_thread
-from station.support.language import tr
 
 # Two eyes whose embeddings have a cosine below this at every turn are far from a match, and need not be hashed.
 _UNLIKE = 0.27
 
 # A person's template of each subset of their traits.
 Templates = Mapping[Subset, bytes]
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """What a comparison must clear, if an attempt of so many tries at so many people is to keep to `fmr`."""
-
-    fmr: float = DEFAULT_FMR
-    tries: int = 1
-    people: int = 1
-
-    @property
-    def threshold(self) -> float:
-        return threshold_for(self.fmr / self.tries / max(1, self.people))
-
-    @property
-    def eyes(self) -> float:
-        """Somebody who holds up a photograph of the face gets every try at the eyes."""
-        return min(EYES_MINIMUM, threshold_for(DEFAULT_FMR / self.tries))
 
 
 @dataclass(frozen=True)
@@ -55,21 +37,47 @@ class Candidate:
 
 
 @one_blas_thread
-def nearest(matcher: Matcher, candidates: Mapping[str, Templates], probe: Probe, bar: Threshold) -> Candidate:
-    """The nearest match, else the nearest miss. Each candidate is compared on the traits shared with the probe."""
-    nobody = Candidate(
-        Verdict(
-            NO_MATCH,
-            bar.threshold,
-            subset_of(probe),
-            reason=tr("Nobody is enrolled, or their consent has ended.") if bar.people else tr("Nobody is enrolled."),
-        )
-    )
+def nearest(matcher: Matcher, people: Mapping[str, Templates], probe: Probe, rule: AcceptRule) -> Candidate:
+    """The nearest match, else the nearest miss. Each person is compared on the traits shared with the probe."""
     groups: dict[Subset, dict[str, Templates]] = defaultdict(dict)
-    for person, templates in candidates.items():
+    for person, templates in people.items():
         groups[subset_of(trait for trait in probe if (trait,) in templates)][person] = templates
-    findings = (_best(matcher, group, probe, subset, bar) for subset, group in groups.items())
-    return min(findings, key=lambda finding: finding.rank, default=nobody)
+    if not groups:
+        reason = Reason.NOBODY_CONSENTING if rule.people else Reason.NOBODY_ENROLLED
+        return Candidate(Verdict(Decision.NO_MATCH, rule.threshold, subset_of(probe), reason_codes=(reason,)))
+    candidates = (_nearest_on(subset, matcher, group, probe, rule) for subset, group in groups.items())
+    return min(candidates, key=lambda candidate: candidate.rank)
+
+
+def _nearest_on(
+    subset: Subset, matcher: Matcher, people: Mapping[str, Templates], probe: Probe, rule: AcceptRule
+) -> Candidate:
+    references = {part: from_bytes([templates[part] for templates in people.values()]) for part in parts_of(subset)}
+    comparison = matcher.compare(references, [probe], subset)
+    distances = comparison.distances
+    ruling = decide(distances, rule)
+    row = min(range(len(people)), key=lambda row: (not ruling.accepted[row, 0], distances.fused[row, 0]))
+
+    distance, reasons = float(distances.fused[row, 0]), ruling.reasons(row, 0)
+    alone = {trait: float(each[row, 0]) for trait, each in distances.alone.items()}
+    before, after = matcher.wrong_bits(references[subset], probe, comparison, row)
+    verdict = Verdict(
+        Decision.NO_MATCH if reasons else Decision.MATCH,
+        rule.threshold,
+        subset,
+        distance,
+        person=None if reasons else list(people)[row],
+        face_distance=None if distances.eyes is None else alone[Trait.FACE],
+        eyes_distance=None if distances.eyes is None else float(distances.eyes[row, 0]),
+        trait_distances=alone,
+        errors_before=int(before.sum()),
+        errors_after=int(after.sum()),
+        reason_codes=tuple(reasons[:1]),
+        wrong_bits=tuple(before.tolist()),
+        wrong_bits_after=tuple(after.tolist()),
+    )
+    below_a_minimum = any(reason is not Reason.ABOVE_THRESHOLD for reason in reasons)
+    return Candidate(verdict, None if below_a_minimum else fmr_at(distance) * rule.chances)
 
 
 def distance_alone(matcher: Matcher, templates: Templates, trait: Trait, hashed: Array) -> float:
@@ -83,44 +91,17 @@ def pair_distances(matcher: Matcher, trait: Trait, references: Sequence[Array], 
     return matcher.before_decoding(templates, [{trait: one} for one in hashes[len(references) :]], (trait,))
 
 
+def same_samples(matcher: Matcher, trait: Trait, references: Sequence[Array], probes: Sequence[Array]) -> Array:
+    """Whether each single embedding shows the face, or the eye, of each other."""
+    distances = pair_distances(matcher, trait, references, probes)
+    return decide(Distances(distances, {trait: distances}), matcher.same_sample_rule).accepted
+
+
 def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -> bool:
     """Whether any embedding of the one lot shows the eye of any of the other."""
     alike = any(
-        (other @ one[len(one) // 2]).max() > _UNLIKE * np.linalg.norm(one[0]) * np.linalg.norm(other[0])
+        (other @ upright_turn(one)).max() > _UNLIKE * np.linalg.norm(one[0]) * np.linalg.norm(other[0])
         for one in some
         for other in others
     )
-    return alike and bool(pair_distances(matcher, Trait.LEFT, some, others).min() <= EYES_MINIMUM)
-
-
-def mismatch(part: Subset) -> str:
-    return tr("The eyes do not match.") if len(part) > 1 else tr("The {trait} does not match.", trait=part[0].label)
-
-
-def _best(matcher: Matcher, group: Mapping[str, Templates], probe: Probe, subset: Subset, bar: Threshold) -> Candidate:
-    references = {part: from_bytes([templates[part] for templates in group.values()]) for part in parts_of(subset)}
-    comparison = matcher.compare(references, [probe], subset)
-    minimums, distances = matcher.minimums(comparison, bar.eyes), comparison.distance[:, 0]
-    accepted = np.all([distances <= bar.threshold, *(met[:, 0] for met in minimums.values())], axis=0)
-    row = int(np.lexsort((distances, ~accepted))[0])
-    (person, templates), distance = list(group.items())[row], float(distances[row])
-    face, eyes = (None if part is None else float(part[row, 0]) for part in (comparison.face, comparison.eyes))
-    before, after = (tuple(bits.tolist()) for bits in matcher.wrong_bits(references[subset], probe, comparison, row))
-    shortfall = next((mismatch(part) for part, met in minimums.items() if not met[row, 0]), "")
-    reason = tr("The distance is above the threshold.") if not distance <= bar.threshold else shortfall
-    verdict = Verdict(
-        NO_MATCH,
-        bar.threshold,
-        subset,
-        distance,
-        face_distance=face,
-        eyes_distance=eyes,
-        trait_distances={trait: distance_alone(matcher, templates, trait, probe[trait]) for trait in subset},
-        errors_before=sum(before),
-        errors_after=sum(after),
-        reason=reason or None,
-        wrong_bits=before,
-        wrong_bits_after=after,
-    )
-    needed_fmr = None if shortfall else fmr_at(distance) * bar.tries * max(1, bar.people)
-    return Candidate(verdict if reason else replace(verdict, decision=MATCH, person=person), needed_fmr)
+    return alike and bool(same_samples(matcher, Trait.LEFT, some, others).any())

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from station.domain.traits import Subset, Trait
-from station.support.arrays import Array
+from station.support.arrays import Array, upright_place
 from station.support.cores import one_blas_thread
 
 BITS = 1024
@@ -21,7 +21,7 @@ CANDIDATES = 256
 # The words that a scan reads, shared out among the traits. The second scan is for when the first leaves doubt.
 _SCANS = (6, 12)
 # There is no doubt if the nearest person agrees this many times as much as the tenth.
-_STANDING_OUT = 1.8
+_STANDING_OUT, _RUNNER_UP = 1.8, 9
 # The scan tries the upright eye, and every so many turns from it.
 _TURN_STEP = 3
 
@@ -51,6 +51,7 @@ class Sketches:
         for place in np.flatnonzero(np.isin(self._keys[: self.count], keys))[::-1]:
             self.count -= 1
             self._keys[place], self._words[..., place] = self._keys[self.count], self._words[..., self.count]
+            self._words[..., self.count] = 0
 
     @one_blas_thread
     def nearest(self, probe: Mapping[Trait, Array], shares: Mapping[Trait, float]) -> tuple[Array, Array]:
@@ -61,12 +62,12 @@ class Sketches:
         # numba takes half a second to import, which a small gallery is spared.
         from station.mdhnd.scan import least_different
 
-        turns = [sketch(probe[trait][len(probe[trait]) // 2 % _TURN_STEP :: _TURN_STEP]) for trait in shares]
+        turns = [sketch(probe[trait][upright_place(len(probe[trait])) % _TURN_STEP :: _TURN_STEP]) for trait in shares]
         for width in _SCANS:
             codes = [each[:, : width // len(shares)] for each in turns]
             places = least_different(list(words.values()), codes, list(shares.values()), self.count, CANDIDATES)
             keys, agreements = self._ranked(places, words, probe, shares)
-            if agreements[0] > _STANDING_OUT * agreements[9]:
+            if agreements[0] > _STANDING_OUT * agreements[_RUNNER_UP]:
                 break
         return keys, agreements
 

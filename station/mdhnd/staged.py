@@ -9,8 +9,9 @@ import numpy as np
 
 from station.mdhnd.bch import BCH
 from station.mdhnd.elimination import adapted
+from station.mdhnd.loading import load_network
 from station.mdhnd.soft_decoding import discrepancy, hard, ordered_statistics
-from station.runtime.own import own_network, read_weights
+from station.runtime.own import read_weights
 from station.support.arrays import Array, slices
 
 # The mean size of the likelihoods on a channel that the decoder can just cope with.
@@ -32,7 +33,7 @@ class StagedDecoder:
     @classmethod
     def load(cls, weights: Path) -> Self:
         """The desk's adaptive decoder."""
-        propagate, tables = own_network("decoder", weights), read_weights(weights)
+        propagate, tables = load_network("decoder", weights), read_weights(weights)
         code = BCH(tables["generator"], tables["powers"], int(tables["corrects"]))
 
         def beliefs(likelihoods: Array) -> Array:

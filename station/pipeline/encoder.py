@@ -18,6 +18,8 @@ from station.runtime.model_files import ModelFiles
 from station.support.arrays import Array, Image
 
 Sample = FaceSample | EyeSample
+# An image file, pixels, or a sample that was read before.
+Readable = Path | str | Image | Sample
 
 
 def network_input(sample: Sample) -> Array:
@@ -30,6 +32,10 @@ class Encoder:
 
     def __init__(self, files: ModelFiles, pack: str) -> None:
         self._files, self._pack = files, pack
+
+    @cached_property
+    def digest(self) -> str:
+        return self._files.digest(self._pack)
 
     @cached_property
     def faces(self) -> FaceReader:
@@ -47,14 +53,17 @@ class Encoder:
         """The embeddings of the eyes among some samples, as `IrisReader.flipped` gives them."""
         return {trait: self.eyes.flipped(one) for trait, one in samples.items() if isinstance(one, EyeSample)}
 
-    def read(self, trait: Trait, source: Path | str | Image | Sample) -> Sample:
+    def read(self, trait: Trait, given: Readable) -> Sample:
         """A sample of any quality. Raises CaptureError if the image holds none."""
-        if trait is Trait.FACE and isinstance(source, FaceSample):
-            if source.pack == self._pack:
-                return source
-            return replace(source, embedding=self.faces.embed(source.crop), pack=self._pack)
-        if trait is not Trait.FACE and isinstance(source, EyeSample):
-            return source
-        frame = as_image(source)
-        sample = self.faces.read(frame) if trait is Trait.FACE else self.eyes.read(frame)
-        return replace(sample, origin=hashlib.sha256(frame.data).digest())
+        if isinstance(given, FaceSample if trait is Trait.FACE else EyeSample):
+            return self._current(given)
+        pixels = as_image(given)
+        sample = self.faces.read(pixels) if trait is Trait.FACE else self.eyes.read(pixels)
+        return replace(sample, origin=hashlib.sha256(pixels.data).digest(), weights=self.digest)
+
+    def _current(self, sample: Sample) -> Sample:
+        """A sample that other weights embedded is embedded again."""
+        if sample.weights == self.digest:
+            return sample
+        embedding = self.faces.embed(sample.crop) if isinstance(sample, FaceSample) else self.eyes.embed(sample.strip)
+        return replace(sample, embedding=embedding, weights=self.digest)

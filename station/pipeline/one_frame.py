@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.errors import CaptureError
 from station.pipeline.encoder import Encoder
@@ -14,7 +15,6 @@ from station.pipeline.iris.segmenter import Segmenter, crop_around
 from station.support.arrays import Array, Image
 from station.support.language import tr
 
-NO_EYES = tr("No open eye was found in the frame. Face an infrared camera, upright, with both eyes open and in view.")
 # From left to right in the picture.
 _ACROSS = (Trait.RIGHT, Trait.LEFT)
 # The long side of the image in which the face is found and read.
@@ -121,11 +121,12 @@ def _why_not(irises: dict[Trait, Circle], face: Array | None) -> CaptureError:
     elif face is not None and (diameter := 2 * face_size(face) / _GAP) < MIN_DIAMETER:
         across = tr("about {pixels}", pixels=int(diameter))
     else:
-        return CaptureError(NO_EYES, tr("Look at the camera, eyes wide"))
+        return Reason.NO_OPEN_EYE.refusal()
     message = tr(
         "The irises are too small: {found} pixels across, and {least} are needed. "
         "Move closer, use a camera with more pixels, or capture each eye with an iris camera.",
         found=across,
         least=MIN_DIAMETER,
     )
-    return CaptureError(message, tr("Come closer: iris {found} of {least} pixels", found=across, least=MIN_DIAMETER))
+    instruction = tr("Come closer: iris {found} of {least} pixels", found=across, least=MIN_DIAMETER)
+    return CaptureError(message, Reason.IRIS_SMALL, instruction)

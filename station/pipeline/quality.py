@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from station.errors import CaptureError
+from station.domain.reasons import Reason
 
 # Where a meter stands when its measure is just at the gate's limit. A good sample's stands at 1.
 PASS_LEVEL = 0.25
@@ -12,20 +12,13 @@ PASS_LEVEL = 0.25
 
 @dataclass(frozen=True)
 class Limit:
-    """`advice` gives the cause and the remedy, and `instruction` the remedy in a few words.
-
-    A limit that only `explains` refuses nothing by itself. It names the cause when a later one is broken too.
-    """
+    """A limit that only `explains` refuses nothing by itself. It names the cause when a later one is broken too."""
 
     measure: str
-    advice: str
-    instruction: str
+    reason: Reason
     least: float = -math.inf
     most: float = math.inf
     explains: bool = False
-
-    def refusal(self) -> CaptureError:
-        return CaptureError(self.advice, self.instruction)
 
 
 @dataclass(frozen=True)
@@ -61,7 +54,7 @@ class Quality:
 
     @property
     def problem(self) -> str | None:
-        return self.broken.advice if self.broken else None
+        return self.broken.reason.words if self.broken else None
 
     @property
     def score(self) -> float:

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from station.runtime import networks
+from station.support.arrays import Array
 
 _LAYERS: dict[str, Callable[..., Tensor]] = {
     "Add": torch.add,
@@ -36,7 +37,8 @@ def _attributes(node: NodeProto) -> dict[str, Any]:
     return {item.name: helper.get_attribute_value(item) for item in node.attribute}
 
 
-def interpreted(model: ModelProto) -> Callable[[Tensor], tuple[Tensor, ...]]:
+def interpreted(graph: bytes) -> Callable[..., list[Array]]:
+    model = ModelProto.FromString(graph)
     arrays = {item.name: numpy_helper.to_array(item) for item in model.graph.initializer}
     weights = {
         name: networks.tensor(one.copy()) if one.dtype.kind == "f" else one.tolist() for name, one in arrays.items()
@@ -52,4 +54,4 @@ def interpreted(model: ModelProto) -> Callable[[Tensor], tuple[Tensor, ...]]:
             values[output] = layer(*given, **options)
         return tuple(values[name] for name in outputs)
 
-    return run
+    return networks.on_arrays(run)

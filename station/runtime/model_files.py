@@ -14,7 +14,6 @@ from station.support.files import private_file
 from station.support.language import tr
 from station.support.progress import Progress, silent
 
-PACKS = ("opencv", "builtin")
 SHARED = tuple(
     f"{name}.safetensors"
     for name in ("face-detector", "face-inspector", "iris-segmenter", "iris-cnn", "hashing", "decoder")
@@ -39,11 +38,6 @@ SFACE = Published(
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
     10_667_852,
 )
-
-
-def check_pack(pack: str) -> None:
-    if not isinstance(pack, str) or pack not in PACKS:
-        raise InputError(tr("There is no {value!r}. Choose from {all}.", value=pack, all=", ".join(PACKS)))
 
 
 def installed_folder() -> Path:

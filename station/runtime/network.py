@@ -5,8 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnxruntime
-from onnx import ModelProto
 
 from station.runtime.batching import Batched
 from station.runtime.hardware import device
@@ -19,13 +17,11 @@ class Network:
     `graph` and `function` make the same computation, for ONNX Runtime and for torch. Only the one in use is made.
     """
 
-    def __init__(self, graph: Callable[[], ModelProto], function: Callable[[], Callable[..., Any]]) -> None:
+    def __init__(self, graph: Callable[[], bytes], function: Callable[[], Callable[..., list[Array]]]) -> None:
         self._graph, self._device = graph, device()
         if self._device.cuda:
-            from station.runtime.networks import on_arrays
-
             try:
-                self._on_cuda = Batched(on_arrays(function()))
+                self._on_cuda = Batched(function())
             except RuntimeError as error:
                 self._device.give_up(error)
         if not self._device.cuda:
@@ -41,9 +37,11 @@ class Network:
         return self._session.run(None, {slot.name: np.ascontiguousarray(array, np.float32) for slot, array in feed})
 
     @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
+    def _session(self) -> Any:
+        import onnxruntime
+
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # These networks are too small to split well. The cores take an image each instead.
         options.intra_op_num_threads, options.log_severity_level = 1, 3
-        return onnxruntime.InferenceSession(self._graph().SerializeToString(), options, ["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(self._graph(), options, ["CPUExecutionProvider"])

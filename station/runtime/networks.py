@@ -1,6 +1,8 @@
 """What all the torch networks share: a layer, the device, and weight files."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -83,6 +85,22 @@ def load(network: Network, path: Path) -> Network:
     except (OSError, SafetensorError, RuntimeError) as error:
         raise DamagedWeightsError(path) from error
     return for_inference(network)
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A method of a torch module. `inputs` are shapes past the batch axis; a negative side may vary."""
+
+    module: Callable[[], nn.Module]
+    method: str
+    inputs: tuple[tuple[int, ...], ...]
+    leading: tuple[object, ...] = ()
+
+    def function(self, module: nn.Module) -> Callable[..., Any]:
+        return partial(getattr(module, self.method), *self.leading)
+
+    def loaded(self, weights: Path) -> Callable[..., list[Array]]:
+        return on_arrays(self.function(load(self.module(), weights)))
 
 
 def save(network: nn.Module, path: Path) -> None:

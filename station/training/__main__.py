@@ -1,12 +1,21 @@
 """The command that runs one recipe."""
 
-import importlib
 import logging
 from pathlib import Path
 
 import click
 
-from station.runtime.model_files import PACKS
+from station.domain.packs import PACKS
+from station.training import (
+    decoder,
+    decoder_tuning,
+    face_detector,
+    face_encoder,
+    face_inspector,
+    hashing,
+    iris_encoder,
+    iris_segmenter,
+)
 from station.training.calibration import calibrate
 from station.training.classic import fit_classic
 from station.training.loop import RecipeFolders
@@ -14,14 +23,14 @@ from station.training.virtual_people import write_manifest
 
 # In the order that they depend on each other, with the steps behind the shipped weights.
 RECIPES = {
-    "face-encoder": 11000,
-    "face-detector": 10000,
-    "face-inspector": 4000,
-    "iris-segmenter": 39000,
-    "iris-encoder": 14000,
-    "hashing": 300,
-    "decoder": 300,
-    "decoder-tuning": 100,
+    "face-encoder": (face_encoder.train, 11000),
+    "face-detector": (face_detector.train, 10000),
+    "face-inspector": (face_inspector.train, 4000),
+    "iris-segmenter": (iris_segmenter.train, 39000),
+    "iris-encoder": (iris_encoder.train, 14000),
+    "hashing": (hashing.train, 300),
+    "decoder": (decoder.train, 300),
+    "decoder-tuning": (decoder_tuning.train, 100),
 }
 CALIBRATIONS = {f"calibration-{pack}": pack for pack in PACKS}
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -59,7 +68,8 @@ def main(
     elif recipe in CALIBRATIONS:
         calibrate(space, CALIBRATIONS[recipe], portraits)
     else:
-        importlib.import_module(f"station.training.{recipe.replace('-', '_')}").train(space, steps or RECIPES[recipe])
+        train, usual_steps = RECIPES[recipe]
+        train(space, steps or usual_steps)
 
 
 if __name__ == "__main__":

@@ -10,15 +10,16 @@ from statistics import NormalDist
 import numpy as np
 
 from station.capture.manifest import Row, read_manifest
+from station.domain.thresholds import DEFAULT_FMR, SAFETY
 from station.domain.traits import FACE_ALONE, Subset, Trait, eyes_of, key, subset_of, subsets
 from station.evaluation.pairs import EncodedRow, encode_rows
 from station.evaluation.rates import Curve, split_pairs
-from station.mdhnd.calibration import DEFAULT_FMR, SAFETY, Calibration, distance_at, strength
+from station.mdhnd.calibration import Calibration, distance_at, strength
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import DECODER_CREDIT, DECODER_REACH, Probe, Scorer
 from station.pipeline.encoder import Encoder
 from station.runtime.model_files import CALIBRATION, ModelFiles
-from station.support.arrays import Array
+from station.support.arrays import Array, upright_turn
 from station.training.face_labels import in_studio
 from station.training.face_ruins import measure_ruins
 from station.training.lists import members, read_list
@@ -170,7 +171,7 @@ def _crowd_reach(space: RecipeFolders, files: ModelFiles, scorer: Scorer) -> flo
             [item.probe(scorer) for item in encoded],
             members(np.array([item.row.person for item in encoded])),
         )
-        upright = np.stack([hashes[len(hashes) // 2] for probe in probes for hashes in probe.values()])
+        upright = np.stack([upright_turn(hashes) for probe in probes for hashes in probe.values()])
         soft = scorer.scores(scorer.anchor({Trait.LEFT: upright}, _ONE_EYE), probes, _ONE_EYE).soft
         pairs = [soft[np.ix_(one, other)].ravel() for one, other in permutations(eyes, 2)]
         strangers = np.concatenate([part for part in pairs if part.mean() > _MISLABELLED])

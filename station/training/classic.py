@@ -13,7 +13,7 @@ from rich.progress import track
 from station.capture.manifest import read_manifest
 from station.domain.traits import Trait
 from station.errors import CaptureError
-from station.evaluation.matchers import DEFAULT_MATCHER, Setup
+from station.evaluation.matchers import Setup
 from station.evaluation.rates import Curve, people_of, split_pairs
 from station.papers.classic.claims import AllPairs, Claims
 from station.papers.classic.curves import SHOWN
@@ -27,6 +27,7 @@ from station.papers.classic.projection import Projection, discriminant, principa
 from station.papers.classic.reading import NormalisedRows, trait_by_trait
 from station.papers.classic.rows import fused_matrix
 from station.papers.classic.shipped import fusion_records, organ
+from station.papers.names import DEFAULT_MATCHER
 from station.pipeline.iris.strip import Strip
 from station.runtime.model_files import ModelFiles
 from station.support.arrays import Array

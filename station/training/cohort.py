@@ -15,7 +15,7 @@ from station.papers.mdhnd.network import TraitNetworks
 from station.pipeline.encoder import Encoder, network_input
 from station.pipeline.iris.texture import PHASES, STRIDE, TURNS
 from station.runtime import networks
-from station.support.arrays import Array
+from station.support.arrays import Array, upright_turn
 from station.support.cores import parallel_map
 from station.support.progress import Progress
 from station.training.lists import members
@@ -108,7 +108,7 @@ def read_cohort(name: str, encoder: Encoder, rows: Sequence[Row], progress: Prog
             if sample.quality.problem:
                 continue
             turns = sample.embedding
-            upright = turns[len(turns) // 2].copy()
+            upright = upright_turn(turns).copy()
             source, first = firsts.setdefault((row.person, trait), (len(firsts), upright))
             kind, turn = (faces, 0) if trait is Trait.FACE else (eyes, TURNS[int((turns @ first).argmax())])
             kind.append((network_input(sample), upright, row.person, row.line, source, turn))

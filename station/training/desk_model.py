@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from station.capture.manifest import Row
+from station.domain.packs import PACKS
 from station.domain.traits import Trait, eyes_of
 from station.evaluation.pairs import EncodedRow, desk_scores, encode_rows
 from station.evaluation.report import summarise
@@ -16,7 +17,7 @@ from station.mdhnd.hashing import HashingLayers
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import Scorer
 from station.pipeline.encoder import Encoder
-from station.runtime.model_files import CALIBRATION, PACKS, ModelFiles
+from station.runtime.model_files import CALIBRATION, ModelFiles
 from station.training.calibration import recalibrated
 from station.training.cohort import Cohort
 from station.training.decoder_tuning import anchored_words, tune

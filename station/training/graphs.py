@@ -7,11 +7,16 @@ import onnx
 import torch
 from torch import nn
 
-from station.runtime.own import FOLDER, GRAPHS, HOLDER, Graph
+from station.mdhnd import architectures as mdhnd
+from station.pipeline import architectures as pipeline
+from station.runtime.networks import Architecture
+from station.runtime.own import FOLDER, HOLDER
+
+GRAPHS = pipeline.ARCHITECTURES | mdhnd.ARCHITECTURES
 
 
-def exported(graph: Graph) -> onnx.ModelProto:
-    network = graph.new_module()
+def exported(graph: Architecture) -> onnx.ModelProto:
+    network = graph.module()
     # The exporter would merge weights that are equal.
     for weight in network.state_dict().values():
         if weight.is_floating_point():

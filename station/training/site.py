@@ -13,10 +13,10 @@ import numpy as np
 from station.capture.manifest import Row, read_manifest
 from station.domain.traits import Trait, eyes_of
 from station.errors import InputError
-from station.evaluation.matchers import DEFAULT_MATCHER
 from station.evaluation.pairs import check_files
 from station.mdhnd.matcher import Matcher
 from station.papers.mdhnd.variants import VARIANTS
+from station.papers.names import DEFAULT_MATCHER
 from station.pipeline.encoder import Encoder
 from station.runtime.model_files import ModelFiles
 from station.support.progress import Progress, silent

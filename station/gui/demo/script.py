@@ -3,13 +3,14 @@
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from station.desk import Desk
-from station.desk.api import Models
+from station.desk.entrance import Models
 from station.domain.traits import Trait
-from station.domain.verdict import DRAWINGS, Verdict
+from station.domain.verdict import Verdict
 from station.errors import CaptureError
 from station.support.language import tr
 from station.support.progress import Progress, silent
@@ -47,7 +48,8 @@ def visits(desk: Desk) -> Iterator[tuple[str, Verdict | CaptureError]]:
         (f"{stranger.name}, who is not enrolled, asks to be identified.", None, stranger.visit(SHOTS)),
         (f"{first.name} shows an eye to a webcam.", first, first.visit(SHOTS) | {Trait.LEFT: webcam_eye}),
     ):
+        images: dict[str, Any] = {trait.value: image for trait, image in shown.items()}
         try:
-            yield story, desk.decide(claimed.id if claimed else None, shown, DRAWINGS)
+            yield story, desk.verify(claimed.id, **images) if claimed else desk.identify(**images)
         except CaptureError as refusal:
             yield story, refusal

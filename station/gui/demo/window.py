@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from station.capture.cameras import Camera, CameraChoice, open_camera
-from station.desk.engine import Engines
+from station.capture.cameras import DRAWN, Camera, CameraChoice, open_camera
+from station.capture.preferences import Preferences
+from station.capture.rig import FACE_CAMERA, IRIS_CAMERA
+from station.desk import Engines, Session
 from station.domain.traits import Trait
-from station.domain.verdict import DRAWINGS
-from station.gallery.store import Session
 from station.gui.parts.basics import choice, holder, label, row
-from station.gui.preferences import Preferences
-from station.gui.rig import FACE_CAMERA, IRIS_CAMERA
 from station.gui.window import Window
 from station.support.language import tr
 from station.synthetic.people import CAST, ENROLLED, DrawnPerson, SimulatedCamera
@@ -20,9 +18,9 @@ class DemoWindow(Window):
     def __init__(self, path: Path, engines: Engines, cast: Sequence[DrawnPerson] = CAST) -> None:
         # The cameras' threads read these attributes rather than the widgets.
         self._visitor, self._eye, self._cast = cast[0], Trait.LEFT, cast
-        preferences = Preferences(path.with_name("window.ini"))
+        preferences = Preferences(path.with_name("preferences.json"))
         for role, name in ((FACE_CAMERA, tr("Simulated face camera")), (IRIS_CAMERA, tr("Simulated iris camera"))):
-            preferences.set_camera(role, CameraChoice(DRAWINGS, role, name))
+            preferences.set_camera(role, CameraChoice(DRAWN, role, name))
         super().__init__(path, engines, preferences, opener=self._open)
         self.setWindowTitle(tr("station: demo with drawn people"))
         self.locks = False
@@ -38,7 +36,7 @@ class DemoWindow(Window):
         self.frame.insertWidget(0, banner)
         self.dress(banner)
         self.gate.say_only(tr("Enrolling drawn people…"))
-        self.shell.rig.asked.connect(self._show_eye)
+        self.shell.cameras.on_ask.append(self._show_eye)
 
     def enter(self, session: Session) -> None:
         self.workspace.lock_button.setEnabled(False)
@@ -48,12 +46,12 @@ class DemoWindow(Window):
         super().enter(session)
 
     def _open(self, camera: CameraChoice) -> Camera:
-        if camera.kind != DRAWINGS:
+        if camera.kind != DRAWN:
             return open_camera(camera)
         return SimulatedCamera(lambda: (self._visitor, Trait.FACE if camera.place == FACE_CAMERA else self._eye))
 
-    def _show_eye(self, trait: Trait) -> None:
-        if trait is not Trait.FACE:
+    def _show_eye(self, trait: Trait | None) -> None:
+        if trait and trait is not Trait.FACE:
             self._eye = trait
 
     def _step_up(self, index: int) -> None:

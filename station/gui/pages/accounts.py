@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from station.desk import Desk
-from station.gallery.keyring import Account, Role
+from station.domain.accounts import Account, Role
 from station.gui.parts.basics import Notice, button, choice, column, label, line, row
 from station.gui.parts.dialogs import NewPassphrase, Question
 from station.gui.parts.table import Column, Count, Fetch, Table
@@ -90,7 +90,7 @@ class AuditTab(QWidget):
         self.setLayout(column(row((label(about, "hint"), 1), self.check_button), self.notice, (self.table, 1)))
 
     def _query(self) -> tuple[Count, Fetch]:
-        return lambda desk: desk.gallery.audit.count(), lambda desk, part: desk.admin.audit(part.limit, part.offset)
+        return lambda desk: desk.admin.count_audit(), lambda desk, part: desk.admin.audit(part.limit, part.offset)
 
     def _check(self) -> None:
         self.notice.say(tr("Checking…"), "")

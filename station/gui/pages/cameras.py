@@ -8,21 +8,21 @@ from PySide6.QtWidgets import QCheckBox, QFrame
 
 from station.capture import devices
 from station.capture.cameras import DEVICE, FOLDER, PIXEL_FORMATS, RESOLUTIONS, ROTATIONS, VIDEO, CameraChoice
+from station.capture.rig import FACE_CAMERA, IRIS_CAMERA
 from station.domain.traits import Trait
 from station.gui.pages.page import Page
 from station.gui.parts import intake
 from station.gui.parts.basics import button, choice, column, form, label, row
 from station.gui.parts.pictures import LiveView
-from station.gui.rig import FACE_CAMERA, IRIS_CAMERA, Rig
 from station.gui.shell import Shell
 from station.support.language import tr
 
 
 class CameraPanel(QFrame):
-    def __init__(self, rig: Rig, role: str, trait: Trait, title: str, about: str) -> None:
+    def __init__(self, shell: Shell, role: str, trait: Trait, title: str, about: str) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._rig, self._role = rig, role
+        self._cameras, self._role = shell.cameras, role
         self._devices: list[devices.VideoDevice] = []
         self._offered: list[CameraChoice | str | None] = []
         self._counted = 0
@@ -34,7 +34,7 @@ class CameraPanel(QFrame):
             tr("Rotation"), {0: tr("None")} | {turn: tr("{turn}° clockwise", turn=turn) for turn in ROTATIONS}
         )
         self.mirrored = QCheckBox(tr("Mirror the preview"))
-        self.view, self.status = LiveView(rig, tr("No camera is chosen.")), label(role="hint", wrap=False)
+        self.view, self.status = LiveView(shell.cameras, tr("No camera is chosen.")), label(role="hint", wrap=False)
         self.view.point_at(trait)
         fields = {tr("Camera"): self.source, tr("Resolution"): self.resolution, tr("Pixel format"): self.pixel_format}
         self.setLayout(
@@ -51,7 +51,7 @@ class CameraPanel(QFrame):
         for box in (self.resolution, self.pixel_format, self.rotation):
             box.activated.connect(self._change)
         self.mirrored.clicked.connect(self._change)
-        rig.changed.connect(self._show)
+        shell.cameras_changed.connect(self._show)
         self._show()
 
     def offer(self, found: list[devices.VideoDevice]) -> None:
@@ -69,7 +69,7 @@ class CameraPanel(QFrame):
         )
 
     def _show(self) -> None:
-        chosen = self._rig.choices[self._role]
+        chosen = self._cameras.choices[self._role]
         cameras = {one.id: CameraChoice(DEVICE, one.id, one.name) for one in self._devices}
         cameras |= {chosen.place: chosen} if chosen else {}
         names = [one.name for one in cameras.values()]
@@ -94,17 +94,17 @@ class CameraPanel(QFrame):
     def _choose_source(self, place: int) -> None:
         offer = self._offered[place]
         if not isinstance(offer, str):
-            self._rig.choose(self._role, offer)
+            self._cameras.choose(self._role, offer)
             return
         path: Path | None = (intake.choose_file if offer == VIDEO else intake.choose_folder)(
             self, tr("Stand-in for a camera")
         )
         if path:
-            self._rig.choose(self._role, CameraChoice(offer, str(path), path.name, mirrored=False))
+            self._cameras.choose(self._role, CameraChoice(offer, str(path), path.name, mirrored=False))
         self._show()
 
     def _change(self) -> None:
-        if chosen := self._rig.choices[self._role]:
+        if chosen := self._cameras.choices[self._role]:
             width, height = map(int, self.resolution.currentData().split("×"))
             changed = replace(
                 chosen,
@@ -114,25 +114,25 @@ class CameraPanel(QFrame):
                 rotation=self.rotation.currentData(),
                 mirrored=self.mirrored.isChecked(),
             )
-            self._rig.choose(self._role, changed)
+            self._cameras.choose(self._role, changed)
 
 
 class CamerasPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, tr("Cameras"), "cameras")
-        self.face = CameraPanel(shell.rig, FACE_CAMERA, Trait.FACE, tr("Face camera"), tr("Any webcam, at eye level."))
+        self.face = CameraPanel(shell, FACE_CAMERA, Trait.FACE, tr("Face camera"), tr("Any webcam, at eye level."))
         self.iris = CameraPanel(
-            shell.rig, IRIS_CAMERA, Trait.LEFT, tr("Iris camera"), tr("Near-infrared, and close to one eye.")
+            shell, IRIS_CAMERA, Trait.LEFT, tr("Iris camera"), tr("Near-infrared, and close to one eye.")
         )
         self.one_camera = QCheckBox(tr("One high-resolution camera shows the face and both irises"))
-        self.one_camera.setChecked(shell.rig.one_camera)
+        self.one_camera.setChecked(shell.cameras.one_camera)
         self.one_camera.toggled.connect(self._use_one_camera)
         self.search_button = button(tr("Look for cameras"), self._search)
         self.fill(
             row(label(self.title, "title", wrap=False), None, self.one_camera, self.search_button, spacing=16),
             (row((self.face, 1), (self.iris, 1), spacing=12), 1),
         )
-        self.iris.setHidden(shell.rig.one_camera)
+        self.iris.setHidden(shell.cameras.one_camera)
         self._timer = QTimer(self, interval=1000)
         for panel in (self.face, self.iris):
             self._timer.timeout.connect(panel.measure)
@@ -153,5 +153,5 @@ class CamerasPage(Page):
         self.shell.front.call(devices.list_devices, found)
 
     def _use_one_camera(self, chosen: bool) -> None:
-        self.shell.rig.use_one_camera(chosen)
+        self.shell.cameras.use_one_camera(chosen)
         self.iris.setHidden(chosen)

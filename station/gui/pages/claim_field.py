@@ -6,7 +6,8 @@ from PySide6.QtCore import QModelIndex, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
-from station.domain.people import Excerpt, Person
+from station.domain.listings import Excerpt
+from station.domain.people import Person
 from station.gui.shell import Shell
 from station.support.language import tr
 from station.support.text import shown
@@ -64,4 +65,4 @@ class ClaimField(QLineEdit):
                     self.picker.complete()
                     popup.setCurrentIndex(QModelIndex())
 
-        self._shell.front.submit(lambda desk: desk.people(text, window=Excerpt("id", limit=8)), found)
+        self._shell.front.submit(lambda desk: desk.people(text, excerpt=Excerpt("id", limit=8)), found)

@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from station.desk import Desk
-from station.domain.people import Consent, Person, check_visible, clean_name
+from station.domain.names import check_visible, clean_name
+from station.domain.people import Consent, Person
 from station.domain.settings import Settings
 from station.domain.traits import Trait
 from station.errors import InputError
@@ -146,7 +147,7 @@ class EnrollPage(Page):
 
         def job(desk: Desk) -> tuple[Consent, Person | None]:
             clean_name(name)
-            if not (known := desk.gallery.people.find(person_id)):
+            if not (known := desk.find(person_id)):
                 check_visible(person_id)
             unchanged = earlier and earlier.until == until.isoformat()
             return earlier if earlier and unchanged else consent_to(read, until, desk), known

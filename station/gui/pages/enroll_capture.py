@@ -1,31 +1,27 @@
 """The step of an enrolment that takes one trait's samples."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QKeySequence, QPixmap
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
-from station.domain.people import MAX_SAMPLES, clean_reason
+from station.desk.live import ENROLMENT_BURST, ENROLMENT_SAMPLES
+from station.domain.names import clean_reason
+from station.domain.people import MAX_SAMPLES
 from station.domain.traits import Trait
 from station.errors import StationError
+from station.gui.pages.sampler import Sampler
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, label, row, shortcut
 from station.gui.parts.dialogs import Question
 from station.gui.parts.pictures import LiveView, Meters, Picture, as_qimage
-from station.gui.scanner import Scanner
+from station.gui.previews import Preview
 from station.gui.shell import Shell
-from station.gui.taken import Preview
+from station.pipeline.session import Guidance
 from station.support.language import tr
 
-if TYPE_CHECKING:
-    from station.desk.live import Look
-
-SAMPLES, BURST = 3, 10
 # How long the captured samples are shown before the next step.
 PAUSE_SECONDS = 1.0
 
@@ -71,14 +67,15 @@ class CaptureStep(QWidget):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self.scanner = shell, Scanner(shell, self)
+        self._shell, self.sampler = shell, Sampler(shell, self)
         self.draft, self.trait = Draft(), Trait.FACE
         self._active = self._by_hand = self._retaking = False
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self.finished)
 
         self.live = LiveView(
-            shell.rig, tr("No camera is chosen for this. Open, drop or paste images, or say why it cannot be captured.")
+            shell.cameras,
+            tr("No camera is chosen for this. Open, drop or paste images, or say why it cannot be captured."),
         )
         self.heading, self.count, self.notice = label(role="heading"), label(role="hint", wrap=False), Notice()
         self.picture = Picture(tr("Aligned face or outlined iris"), QSize(200, 110), tr("No sample yet"))
@@ -104,8 +101,8 @@ class CaptureStep(QWidget):
 
         self.automatic.toggled.connect(self._watch)
         self.thumbnails.currentRowChanged.connect(self._show_chosen)
-        self.scanner.looked.connect(self._looked)
-        self.scanner.captured.connect(self._captured)
+        self.sampler.guided.connect(self._guided)
+        self.sampler.captured.connect(self._captured)
         intake.Drops(self, self._load)
         shortcut(self, "Space", self.capture_button.click)
         shortcut(self, "Del", self.retake_button.click)
@@ -133,8 +130,8 @@ class CaptureStep(QWidget):
         if not self._samples and self.trait in self.draft.exceptions:
             self.count.setText(tr("Recorded as an exception"))
         else:
-            self.count.setText(tr("Samples: {count} of {enough}", count=len(self._samples), enough=SAMPLES))
-        has_camera = bool(self._shell.rig.choice(self.trait))
+            self.count.setText(tr("Samples: {count} of {enough}", count=len(self._samples), enough=ENROLMENT_SAMPLES))
+        has_camera = bool(self._shell.cameras.choice(self.trait))
         self.capture_button.setEnabled(has_camera and len(self._samples) < MAX_SAMPLES)
         self.automatic.setEnabled(has_camera)
         self.retake_button.setEnabled(bool(self._samples))
@@ -145,24 +142,24 @@ class CaptureStep(QWidget):
     def _watch(self) -> None:
         self.live.point_at(self.trait, tr("Show your {trait}", trait=self.trait.label), self.trait.heading)
         missing = {
-            trait: SAMPLES - len(self.draft.samples[trait])
+            trait: ENROLMENT_SAMPLES - len(self.draft.samples[trait])
             for trait in dict.fromkeys((self.trait, *Trait))
-            if trait is self.trait or (self._shell.rig.one_camera and not self.draft.covers(trait))
+            if trait is self.trait or (self._shell.cameras.one_camera and not self.draft.covers(trait))
         }
         wanting = self.automatic.isChecked() and missing[self.trait] > 0 and self.trait not in self.draft.exceptions
         if not self._active:
-            self.scanner.stop()
+            self.sampler.stop()
         elif self._by_hand:
-            self.scanner.watch({self.trait: 1}, 1, self.draft.samples)
+            self.sampler.watch({self.trait: 1}, 1, self.draft.samples)
         elif wanting or not self._samples:
-            self.scanner.watch(missing, BURST if wanting else 0, self.draft.samples)
+            self.sampler.watch(missing, ENROLMENT_BURST if wanting else 0, self.draft.samples)
         else:
-            self.scanner.stop()
+            self.sampler.stop()
             self.live.point_at(self.trait, tr("Captured"), self.trait.heading)
 
-    def _looked(self, look: Look, first: Preview | None) -> None:
+    def _guided(self, guidance: Guidance, first: Preview | None) -> None:
         capturing = self.automatic.isChecked() or self._by_hand
-        self.live.show_look(look, tr("Hold still") if capturing else tr("Ready to capture"))
+        self.live.show_guidance(guidance, tr("Hold still") if capturing else tr("Ready to capture"))
         if first or not self._samples:
             self._show(first)
 
@@ -186,7 +183,7 @@ class CaptureStep(QWidget):
         for trait, best in bursts.items():
             _add(self.draft, trait, best)
         self._update()
-        if len(self._samples) >= SAMPLES and not by_hand and not self._retaking:
+        if len(self._samples) >= ENROLMENT_SAMPLES and not by_hand and not self._retaking:
             self._pause.start(round(1000 * PAUSE_SECONDS))
 
     def _retake(self) -> None:
@@ -202,7 +199,7 @@ class CaptureStep(QWidget):
         if len(images) + len(self._samples) > MAX_SAMPLES:
             self.notice.say(tr("A person holds at most {most} samples of a trait. Give fewer.", most=MAX_SAMPLES))
             return
-        draft, trait, one_frame = self.draft, self.trait, self._shell.rig.one_camera
+        draft, trait, one_frame = self.draft, self.trait, self._shell.cameras.one_camera
 
         def done(loaded: dict[Trait, Preview]) -> None:
             for found, one in loaded.items():
@@ -219,7 +216,7 @@ class CaptureStep(QWidget):
 
     def _ask_exception(self) -> None:
         self._pause.stop()
-        self.scanner.stop()
+        self.sampler.stop()
         usual = (tr("No camera for it"), tr("Injury or medical condition"), tr("No usable sample after several tries"))
         reason = choice(tr("Reason"), {text: text for text in usual})
         reason.setEditable(True)

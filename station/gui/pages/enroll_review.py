@@ -1,27 +1,24 @@
 """The last step of an enrolment: what was taken, what the checks found, and saving."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QWidget
 
 from station.desk import Desk
-from station.domain.people import Consent, clean_reason
+from station.desk.enrolment import Enrolment
+from station.domain.accounts import Permission
+from station.domain.names import clean_reason
+from station.domain.people import Consent
 from station.domain.traits import Trait, in_words
 from station.errors import DuplicateError, MismatchError, StationError, UnusableRecordError
 from station.gui.pages.enroll_capture import Draft, Thumbnails
-from station.gui.pages.visit_runner import Record, record_of
 from station.gui.parts.basics import Notice, button, card, column, label, line, row
 from station.gui.parts.dialogs import Question
 from station.gui.parts.pictures import Picture
+from station.gui.previews import Record, record_of
 from station.gui.shell import Shell
 from station.support.language import tr
-
-if TYPE_CHECKING:
-    from station.desk.enrolment import Enrolment
 
 
 class ReviewStep(QWidget):
@@ -78,24 +75,24 @@ class ReviewStep(QWidget):
     def _state(self, text: object, tone: str, ready: bool = False) -> None:
         self.ready = ready
         self.notice.say(text, tone)
-        duplicate, administrator = isinstance(text, DuplicateError), self._shell.administrator
+        duplicate, may_override = isinstance(text, DuplicateError), self._shell.may(Permission.OVERRIDE)
         vouchable = isinstance(text, MismatchError | UnusableRecordError) and "vouch" not in self._overrides
         self.merge_button.setVisible(duplicate)
-        self.twin_button.setVisible(duplicate and administrator)
-        self.vouch_button.setVisible(vouchable and administrator)
+        self.twin_button.setVisible(duplicate and may_override)
+        self.vouch_button.setVisible(vouchable and may_override)
         self.other_photo.show_image(None)
         self.other_photo.hide()
         if isinstance(text, DuplicateError):
             self._earlier = earlier = text.person
             self._shell.front.submit(
-                lambda desk: record_of(desk, desk.gallery.people.find(earlier)), partial(self._show_other, self._review)
+                lambda desk: record_of(desk, desk.find(earlier)), partial(self._show_other, self._review)
             )
         self.readiness_changed.emit()
 
     def _show_other(self, review: int, other: Record | None) -> None:
         if other and review == self._review:
             lines = [tr("This person is enrolled already, as {who}. Compare the photo.", who=other.person.who)]
-            if not self._shell.administrator:
+            if not self._shell.may(Permission.OVERRIDE):
                 lines.append(tr("If it is somebody else, an administrator must enroll this person."))
             self.notice.say("\n".join(lines))
             self.other_photo.show_image(other.photo)

@@ -6,10 +6,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy
 
+from station.desk.live_visit import Reading
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
 from station.gui import theme
-from station.gui.pages.visit_runner import Reading
 from station.gui.parts.pictures import Painted, embolden, fill, write
 from station.support.language import tr
 

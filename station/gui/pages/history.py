@@ -6,9 +6,11 @@ from typing import Any
 
 from PySide6.QtGui import QKeySequence
 
+from station.domain.accounts import Permission
+from station.domain.listings import AttemptFilter
+from station.domain.sources import SOURCE_LABELS, source_label
 from station.domain.traits import from_key, traits_label
-from station.domain.verdict import DECISION_LABELS, MATCH, NO_MATCH, SOURCE_LABELS, source_label
-from station.gallery.attempts import AttemptFilter
+from station.domain.verdict import DECISION_LABELS, Decision
 from station.gui.pages.page import Page
 from station.gui.parts import intake
 from station.gui.parts.basics import button, choice, label, line, row, shortcut
@@ -22,7 +24,8 @@ _KINDS = {"verify": tr("Verify"), "identify": tr("Identify"), "admit": tr("Admit
 
 
 def _decision(attempt: Attempt) -> str:
-    return f"{ {MATCH: '✓', NO_MATCH: '✕'}.get(attempt['decision'], '!') } {DECISION_LABELS[attempt['decision']]}"
+    sign = {Decision.MATCH: "✓", Decision.NO_MATCH: "✕"}.get(attempt["decision"], "!")
+    return f"{sign} {DECISION_LABELS[attempt['decision']]}"
 
 
 def _number(name: str) -> Callable[[Attempt], str]:
@@ -48,8 +51,12 @@ class HistoryPage(Page):
             line(tr("Search attempts"), tr("Search by id or name")),
             label(role="hint", wrap=False),
         )
-        self.decision = choice(tr("Decision"), {"": tr("Any decision")} | DECISION_LABELS)
-        self.source = choice(tr("Source"), {"": tr("Any source")} | SOURCE_LABELS)
+        self.decision = choice(
+            tr("Decision"), {"": tr("Any decision")} | {str(one): text for one, text in DECISION_LABELS.items()}
+        )
+        self.source = choice(
+            tr("Source"), {"": tr("Any source")} | {str(one): text for one, text in SOURCE_LABELS.items()}
+        )
         self.period = choice(
             tr("Period"), {0: tr("All time"), 1: tr("Today"), 7: tr("7 days"), 30: tr("30 days"), 365: tr("A year")}
         )
@@ -72,7 +79,7 @@ class HistoryPage(Page):
         self.search.setFocus()
 
     def refresh(self) -> None:
-        self.export_button.setVisible(self.shell.administrator)
+        self.export_button.setVisible(self.shell.may(Permission.EXPORT))
         self.table.reload()
 
     def leave(self) -> None:
@@ -90,9 +97,7 @@ class HistoryPage(Page):
 
     def _query(self) -> tuple[Count, Fetch]:
         wanted = self._filter
-        return lambda desk: desk.gallery.attempts.count(wanted), lambda desk, part: desk.gallery.attempts.listed(
-            wanted, part
-        )
+        return lambda desk: desk.count_attempts(wanted), lambda desk, part: desk.attempts(wanted=wanted, excerpt=part)
 
     def _if_empty(self) -> str:
         if self._filter == AttemptFilter():

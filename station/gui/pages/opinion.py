@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QWidget
 from station.desk import Desk
 from station.domain.traits import Trait
 from station.gui.parts.dialogs import ReportDialog
+from station.gui.previews import Preview
 from station.gui.shell import Shell
-from station.gui.taken import Preview
+from station.papers.classic.opinion import classic_opinion
 from station.support.language import tr
 
 
@@ -16,7 +17,7 @@ def ask_second_opinion(parent: QWidget, shell: Shell, person_id: str, shown: Map
     probe = {trait: one.sample for trait, one in shown.items()}
 
     def job(desk: Desk) -> str:
-        opinion = desk.second_opinion(person_id, probe)
+        opinion = desk.second_opinion(person_id, probe, classic_opinion)
         lines = [
             tr("{name}: distance {distance:.3f}, threshold {threshold:.3f}", name=name, distance=score, threshold=limit)
             for name, (score, limit) in opinion.scores.items()

@@ -6,7 +6,8 @@ from pathlib import Path
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QCheckBox
 
-from station.desk.importing import import_people
+from station.desk import Desk
+from station.domain.accounts import Permission
 from station.domain.people import Person
 from station.domain.traits import traits_label
 from station.errors import ConsentError
@@ -82,7 +83,7 @@ class PeoplePage(Page):
         needing = self.shell.state.needing_samples if self.shell.state else 0
         self.needing.setText(tr("Need new samples ({count:,})", count=needing))
         self.needing.setVisible(needing > 0 or self.needing.isChecked())
-        self.erase_expired_button.setVisible(self.shell.administrator and expired > 0)
+        self.erase_expired_button.setVisible(self.shell.may(Permission.ERASE) and expired > 0)
         self.table.reload()
 
     def leave(self) -> None:
@@ -97,7 +98,7 @@ class PeoplePage(Page):
     def _query(self) -> tuple[Count, Fetch]:
         search, expired, needing = self.search.text(), self.expired.isChecked(), self.needing.isChecked()
         return (
-            lambda desk: desk.gallery.people.count(search, expired, needing),
+            lambda desk: desk.count_people(search, expired, needing),
             lambda desk, part: desk.people(search, expired, part, needing),
         )
 
@@ -117,7 +118,7 @@ class PeoplePage(Page):
         def start() -> None:
             if not agreed.isChecked():
                 raise ConsentError(tr("Import needs everybody's consent. Tick the box if you have it."))
-            run = partial(import_people, source=source, allow_partial=partly.isChecked())
+            run = partial(Desk.import_people, source=source, allow_partial=partly.isChecked())
             self.shell.in_background(
                 lambda desk: run(desk, consent=desk.take_consent(version=settings.consent_version)),
                 lambda report: ReportDialog(self, tr("Import of {name}", name=source.name), str(report)),

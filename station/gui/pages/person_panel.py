@@ -7,9 +7,10 @@ from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QFrame, QGridLayout, QScrollArea
 
 from station.desk import Desk
+from station.domain.accounts import Permission
 from station.domain.people import Person
 from station.domain.traits import Trait
-from station.errors import ConsentError
+from station.errors import ConsentError, WaitError
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, column, holder, label, line, row
 from station.gui.parts.dialogs import (
@@ -22,6 +23,7 @@ from station.gui.parts.dialogs import (
     reading_box,
 )
 from station.gui.parts.pictures import Picture
+from station.gui.previews import enrolled
 from station.gui.shell import Shell
 from station.support import clock
 from station.support.arrays import Image
@@ -53,8 +55,12 @@ class PersonPanel(QFrame):
             tr("Admit by hand…"), self._with_person(lambda one: ask_to_admit(self, shell, one.id))
         )
         self.erase_button = button(tr("Erase…"), self._with_person(self._erase), "danger")
-        self._for_administrators = (self.export_button, self.lift_button, self.admit_button, self.erase_button)
-        self._buttons = (self.rename_button, self.add_button, self.renew_button, *self._for_administrators)
+        self._buttons = {
+            **dict.fromkeys((self.rename_button, self.add_button, self.renew_button), Permission.ENROLL),
+            self.export_button: Permission.EXPORT,
+            **dict.fromkeys((self.lift_button, self.admit_button), Permission.OVERRIDE),
+            self.erase_button: Permission.ERASE,
+        }
         grid = QGridLayout()
         for place, each in enumerate(self._buttons):
             grid.addWidget(each, *divmod(place, 2))
@@ -72,9 +78,9 @@ class PersonPanel(QFrame):
     def show_person(self, person: Person | None) -> None:
         same = person and self.person and person.key == self.person.key
         self.person = person
-        for each in self._buttons:
+        for each, permission in self._buttons.items():
             each.setEnabled(person is not None)
-            each.setVisible(self._shell.administrator or each not in self._for_administrators)
+            each.setVisible(self._shell.may(permission))
         self.name.setText((person.name or person.id) if person else tr("Nobody is selected"))
         facts = _facts(person).items() if person else [(tr("Pick a row to see the record."), "")]
         for (name, value), fact in zip_longest(self._facts, facts):
@@ -85,17 +91,16 @@ class PersonPanel(QFrame):
         if person is None:
             return
 
-        def job(desk: Desk) -> tuple[dict[Trait, Image], str | None] | None:
-            from station.gui.previews import enrolled
+        def job(desk: Desk) -> tuple[dict[Trait, Image], WaitError | None] | None:
 
             # An arrow key held down passes many rows, and only the last is wanted.
             if person is not self.person:
                 return None
-            return enrolled(desk, person), desk.gallery.attempts.hindrance(person.key)
+            return enrolled(desk, person), desk.lockout(person)
 
         self._shell.front.submit(job, lambda found: self._loaded(*found) if found and person is self.person else None)
 
-    def _loaded(self, crops: dict[Trait, Image], wait: str | None) -> None:
+    def _loaded(self, crops: dict[Trait, Image], wait: WaitError | None) -> None:
         for trait, picture in self.pictures.items():
             picture.show_image(crops.get(trait))
         self.lift_button.setEnabled(bool(wait))

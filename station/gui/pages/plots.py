@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from station.domain.settings import FMR_RANGE
+from station.domain.thresholds import threshold_for
 from station.domain.traits import Subset, traits_label
 from station.evaluation.rates import Curve
 from station.evaluation.tradeoff import GRID, PastDecisions, Tradeoff
 from station.gui import theme
 from station.gui.parts.basics import column, row
 from station.gui.parts.pictures import Painted, write
-from station.mdhnd.calibration import threshold_for
 from station.support.arrays import Array
 from station.support.language import tr
 

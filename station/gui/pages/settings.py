@@ -6,11 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QTabWidget
 
-from station.desk import Desk, pinning
+from station.desk import Desk, Session
+from station.domain.accounts import Permission
 from station.domain.policy import Policy
 from station.domain.settings import CONSENT_DAYS, IDLE_MINUTES, Settings
-from station.gallery.keyring import key_file, unlock
-from station.gallery.store import Session
 from station.gui import theme
 from station.gui.pages.accounts import AccountsTab, AuditTab
 from station.gui.pages.page import Page
@@ -18,17 +17,12 @@ from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, form, holder, label, line, row
 from station.gui.parts.dialogs import NewPassphrase, Question, ReportDialog, reading_box
 from station.gui.shell import Shell
-from station.gui.smoothness import warm_up
 from station.support import clock
 from station.support.language import tr
 
 
 def _number(limits: tuple[int, int], suffix: str) -> QSpinBox:
     return QSpinBox(minimum=limits[0], maximum=limits[1], suffix=f" {suffix}")
-
-
-def _has_other_models(desk: Desk) -> bool:
-    return not pinning.is_pinned(desk.gallery, desk.engine)
 
 
 class SettingsPage(Page):
@@ -40,7 +34,7 @@ class SettingsPage(Page):
         self.theme = choice(
             tr("Theme"), {theme.SYSTEM: tr("As the system"), theme.LIGHT: tr("Light"), theme.DARK: tr("Dark")}
         )
-        self.theme.setCurrentIndex(self.theme.findData(shell.preferences.theme))
+        self.theme.setCurrentIndex(self.theme.findData(shell.preferences.get("theme", theme.SYSTEM)))
         self.theme.activated.connect(lambda: self.theme_chosen.emit(self.theme.currentData()))
         self.passphrase_button = button(tr("Change my passphrase…"), self._change_passphrase)
         self.policy = choice(tr("Trait policy"), {rule.value: rule.meaning.capitalize() for rule in Policy})
@@ -110,15 +104,19 @@ class SettingsPage(Page):
     def refresh(self) -> None:
         if not (state := self.shell.state):
             return
-        self._gallery_card.setVisible(state.administrator)
-        self._backup_card.setVisible(state.administrator)
-        for tab in (self.accounts, self.audit):
-            self.tabs.setTabVisible(self.tabs.indexOf(tab), state.administrator)
+        self._gallery_card.setVisible(self.shell.may(Permission.CONFIGURE))
+        self._backup_card.setVisible(self.shell.may(Permission.BACK_UP))
+        for tab, permission in ((self.accounts, Permission.MANAGE_ACCOUNTS), (self.audit, Permission.AUDIT)):
+            self.tabs.setTabVisible(self.tabs.indexOf(tab), self.shell.may(permission))
             if tab is self.tabs.currentWidget():
                 tab.table.reload()
         self.fetch_button.setVisible(state.settings.pack != "opencv")
-        if state.administrator:
-            self.shell.front.submit(_has_other_models, self.adopt_button.setVisible, lambda _: self.adopt_button.hide())
+        if self.shell.may(Permission.CONFIGURE):
+            self.shell.front.submit(
+                lambda desk: desk.admin.has_other_models(),
+                self.adopt_button.setVisible,
+                lambda _: self.adopt_button.hide(),
+            )
         if (settings := state.settings) != self._shown:
             self._shown = settings
             self.policy.setCurrentIndex(self.policy.findData(settings.policy.value))
@@ -163,7 +161,7 @@ class SettingsPage(Page):
     def _apply(self, change: Callable[[Desk], object]) -> None:
         def save(desk: Desk) -> None:
             change(desk)
-            warm_up(desk.engine)
+            desk.warm_up()
 
         def saved(_: None) -> None:
             self.notice.say(tr("✓ Saved."), "good")
@@ -180,10 +178,8 @@ class SettingsPage(Page):
             old, new = current.text(), passphrase.text()
 
             def change(desk: Desk) -> Session:
-                # Whoever finds the window unlocked must not be able to take the account over.
-                unlock(key_file(desk.gallery.path), desk.account.name, old)
-                desk.change_passphrase(new)
-                return desk.gallery.session
+                desk.change_passphrase(new, current=old)
+                return desk.session
 
             return change
 

@@ -1,6 +1,5 @@
 """Reviewing the threshold, and changing it."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -8,7 +7,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from station.desk import Desk
+from station.domain.accounts import Permission
 from station.domain.settings import FMR_RANGE
+from station.domain.thresholds import fmr_at, threshold_for
 from station.domain.traits import Subset, traits_label
 from station.errors import StationError
 from station.evaluation.tradeoff import PastDecisions, Study
@@ -19,8 +20,7 @@ from station.gui.pages.plots import Legend, Plots
 from station.gui.parts import intake
 from station.gui.parts.basics import button, card, choice, column, holder, label, menu_button, row
 from station.gui.shell import Shell
-from station.mdhnd.calibration import threshold_for
-from station.mdhnd.targets import fmr_at
+from station.papers.classic.curves import validation_curves
 from station.support.language import tr
 
 SHIPPED, GALLERY, MANIFEST = "shipped", "gallery", "manifest"
@@ -38,7 +38,6 @@ class ThresholdsPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, tr("Thresholds"), "thresholds")
         self.study, self.past = Study("", {}), PastDecisions.of([])
-        self._gallery_study: Callable[[Desk], Study] | None = None
         self._applied = 0.0
         self._request = 0
         self._studying = self._stale = False
@@ -124,17 +123,15 @@ class ThresholdsPage(Page):
         if (applied := self.shell.state.settings.fmr) != self._applied:
             self._applied = applied
             self.target.setValue(round(1 / applied))
-        self.permission.setHidden(self.shell.administrator)
-        self.export_button.setVisible(self.shell.administrator)
-        self.shell.front.submit(
-            lambda desk: PastDecisions.of(desk.gallery.attempts.scored(desk.engine.matcher.digest)), self._show_past
-        )
+        self.permission.setHidden(self.shell.may(Permission.CONFIGURE))
+        self.export_button.setVisible(self.shell.may(Permission.EXPORT))
+        self.shell.front.submit(lambda desk: desk.review.past_decisions(), self._show_past)
         if self.source.currentData() != MANIFEST:
             self._load()
 
     def forget(self) -> None:
         self._request += 1
-        self._gallery_study, self._studying, self._stale = None, False, False
+        self._studying = self._stale = False
         self.source.setCurrentIndex(0)
         self.study, self.past = Study("", {}), PastDecisions.of([])
 
@@ -150,7 +147,6 @@ class ThresholdsPage(Page):
         self._load(manifest)
 
     def _load(self, manifest: Path | None = None) -> None:
-        from station.desk import study
 
         if self._studying:
             self._stale = True
@@ -167,12 +163,11 @@ class ThresholdsPage(Page):
 
         self._studying = True
         if manifest:
-            self.shell.back.submit(lambda desk: study.of_manifest(desk, manifest), arrived, arrived)
+            self.shell.back.submit(lambda desk: desk.review.of_manifest(manifest), arrived, arrived)
         elif source == GALLERY:
-            self._gallery_study = self._gallery_study or study.GalleryStudy()
-            self.shell.back.submit(self._gallery_study, arrived, arrived)
+            self.shell.back.submit(lambda desk: desk.review.of_gallery(), arrived, arrived)
         else:
-            self.shell.front.submit(study.shipped, arrived, arrived)
+            self.shell.front.submit(lambda desk: desk.review.shipped(validation_curves), arrived, arrived)
 
     def _show_study(self, study: Study) -> None:
         names, chosen = [traits_label(subset) for subset in study.tradeoffs], self.focus.currentText()
@@ -222,7 +217,7 @@ class ThresholdsPage(Page):
         self.strangers.setText(strangers)
         self.genuine.setText(genuine)
         self.changes.setText(self.past.in_words(self.fmr))
-        self.apply_button.setEnabled(differs and self.shell.administrator)
+        self.apply_button.setEnabled(differs and self.shell.may(Permission.CONFIGURE))
         self.revert_button.setEnabled(differs)
 
     def _apply(self) -> None:

@@ -7,20 +7,23 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QFrame
 
+from station.desk.live_visit import Reading
+from station.domain.accounts import Permission
+from station.domain.reasons import explained
+from station.domain.sources import source_label
 from station.domain.traits import Trait, swapped
-from station.domain.verdict import source_label
 from station.errors import CaptureError, ConsentError, StationError, UnusableRecordError, WaitError
 from station.gui.pages.claim_field import ClaimField
 from station.gui.pages.evidence import Banner, Bits, Gauge, Shares, Trace
 from station.gui.pages.opinion import ask_second_opinion
 from station.gui.pages.page import Page
-from station.gui.pages.visit_runner import Outcome, Reading, Record, VisitRunner
+from station.gui.pages.visit_runner import Outcome, VisitRunner
 from station.gui.parts import intake
 from station.gui.parts.basics import button, card, column, label, row, shortcut
 from station.gui.parts.dialogs import ask_to_admit, ask_to_lift
 from station.gui.parts.pictures import LiveView, Picture
+from station.gui.previews import Preview, Record
 from station.gui.shell import Shell
-from station.gui.taken import Preview
 from station.support.language import tr
 
 CLEAR_SECONDS = 15.0
@@ -47,7 +50,7 @@ class TraitCard(QFrame):
 
     def show_sample(self, taken: Preview | None, otherwise: str = "") -> None:
         self.picture.show_image(taken.picture if taken else None)
-        self.status.setText(source_label(taken.source) if taken else otherwise)
+        self.status.setText(source_label(taken.sample.source) if taken else otherwise)
 
 
 class VerifyPage(Page):
@@ -69,7 +72,7 @@ class VerifyPage(Page):
         self.skip_button = button(tr("Skip trait (F3)"), self.runner.skip)
         self.clear_button = button(tr("Clear (Esc)"), self.start_afresh)
         self.live = LiveView(
-            shell.rig, tr("No camera is chosen. Drop or paste images here, or choose one under Cameras.")
+            shell.cameras, tr("No camera is chosen. Drop or paste images here, or choose one under Cameras.")
         )
         self.slots = {trait: TraitCard(trait, partial(self._load, trait)) for trait in Trait}
         self.banner, self.gauge, self.shares, self.trace, self.bits = Banner(), Gauge(), Shares(), Trace(), Bits()
@@ -113,7 +116,7 @@ class VerifyPage(Page):
         self.runner.read.connect(self._read)
         self.runner.decided.connect(self._decided)
         self.runner.refused.connect(self._refused)
-        self.runner.scanner.looked.connect(lambda look: self.live.show_look(look, tr("Hold still")))
+        self.runner.guided.connect(lambda guidance: self.live.show_guidance(guidance, tr("Hold still")))
         intake.Drops(self.live, partial(self._load, None))
         shortcut(self, "F2", self.identify_button.click)
         shortcut(self, "F3", self.skip_button.click)
@@ -145,7 +148,7 @@ class VerifyPage(Page):
         self._show_record(None)
         for trait, slot in self.slots.items():
             slot.show_sample(
-                self._files.get(trait), tr("By camera") if self.shell.rig.choice(trait) else tr("No camera")
+                self._files.get(trait), tr("By camera") if self.shell.cameras.choice(trait) else tr("No camera")
             )
         self.trace.show_readings([])
         nobody = self.shell.state and not self.shell.state.people
@@ -158,7 +161,7 @@ class VerifyPage(Page):
         self._rest()
 
     def _rest(self) -> None:
-        self.live.point_at(next(iter(self.shell.rig.traits), Trait.FACE))
+        self.live.point_at(next(iter(self.shell.cameras.traits), Trait.FACE))
         self.skip_button.setEnabled(False)
 
     def _say(self, headline: str, tone: str, detail: str, outcome: Outcome | None = None) -> None:
@@ -217,7 +220,7 @@ class VerifyPage(Page):
             for loaded, one in outcome.items():
                 self._took(loaded, one)
 
-        one_frame = self.shell.rig.one_camera and not trait
+        one_frame = self.shell.cameras.one_camera and not trait
         self.shell.front.submit(partial(intake.read, images, free, one_frame), arrived, arrived)
 
     def verify(self) -> None:
@@ -258,10 +261,12 @@ class VerifyPage(Page):
         verdict = outcome.verdict
         origin = tr("Samples from: {source}", source=source_label(verdict.source))
         headline, tone = (tr("Match"), "good") if verdict.matched else (tr("No match"), "bad")
-        self._say(headline, tone, "\n".join(filter(None, (verdict.remark, origin))), outcome)
+        self._say(headline, tone, "\n".join(filter(None, (explained(verdict.remarks), origin))), outcome)
         if verdict.distance is not None and all(reading.trait for reading in self.trace.readings):
             self._read(Reading(None, verdict.distance, verdict.threshold))
-        self.admit_button.setVisible(self.shell.administrator and bool(self._claimed) and not verdict.matched)
+        self.admit_button.setVisible(
+            self.shell.may(Permission.OVERRIDE) and bool(self._claimed) and not verdict.matched
+        )
         self.opinion_button.setVisible(outcome.record is not None)
         if verdict.eyes_swapped:
             self._shown = swapped(self._shown)
@@ -279,9 +284,9 @@ class VerifyPage(Page):
             UnusableRecordError: tr("Needs new samples"),
         }
         self._say(headlines.get(type(error), tr("Not checked")), "warn", str(error))
-        self.lift_button.setVisible(self.shell.administrator and isinstance(error, WaitError))
+        self.lift_button.setVisible(self.shell.may(Permission.OVERRIDE) and isinstance(error, WaitError))
         rejected = bool(self._claimed) and isinstance(error, CaptureError | UnusableRecordError | WaitError)
-        self.admit_button.setVisible(self.shell.administrator and rejected)
+        self.admit_button.setVisible(self.shell.may(Permission.OVERRIDE) and rejected)
         self._ended()
 
     def _ended(self) -> None:

@@ -1,49 +1,22 @@
-"""Steers one visit: asks for each trait in turn, feeds the samples to the desk, and stops at a verdict."""
+"""A visit as the window follows it: the desk steers, and this turns each step into signals."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from station.desk import Desk
-from station.desk.visit import Visit
-from station.domain.people import Person
-from station.domain.traits import Subset, Trait
+from station.desk.live_visit import LiveVisit, Step
+from station.domain.traits import Trait
 from station.domain.verdict import Verdict
-from station.errors import CaptureError, StationError
-from station.gui.scanner import Scanner
-from station.gui.shell import Result, Shell
-from station.gui.taken import Preview
-from station.support.arrays import Image
-from station.support.language import tr
+from station.errors import StationError
+from station.gui.previews import Preview, Record, preview_of, record_of
+from station.gui.shell import Shell
+from station.gui.stepper import Stepper
 
-if TYPE_CHECKING:
-    from station.desk.live import Look
-
-# How long a trait's first sample is waited for, and each further one.
-PATIENCE_SECONDS = 20.0
-LINGER_SECONDS = 2.5
-BURST = 2
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A point of the trace: one sample alone, or with no trait a whole try."""
-
-    trait: Trait | None
-    distance: float
-    threshold: float
-
-
-@dataclass(frozen=True)
-class Record:
-    """Whoever was claimed or identified, with their enrolled photo."""
-
-    person: Person
-    photo: Image | None
+# A step, the pictures of the samples that it took, and the record of whoever it identified.
+Shown = tuple[Step, dict[Trait, Preview], Record | None]
 
 
 @dataclass(frozen=True)
@@ -53,16 +26,11 @@ class Outcome:
 
 
 class _Run:
-    """A visit's state. `visit` and `claimed` belong to the worker's thread, and the rest to the window's."""
+    """`visit` belongs to the worker's thread."""
 
-    visit: Visit | None = None
-    claimed: Record | None = None
-
-    def __init__(self, given: Mapping[Trait, Preview]) -> None:
-        self.taken = {trait: [one] for trait, one in given.items()}
-        self.pending: Subset = ()
-        self.tries = 1
-        self.instruction: str | None = None
+    visit: LiveVisit | None = None
+    record: Record | None = None
+    asking: Trait | None = None
 
     def abandon(self) -> None:
         if self.visit:
@@ -72,6 +40,7 @@ class _Run:
 class VisitRunner(QObject):
     claimed = Signal(object)
     asking = Signal(object)
+    guided = Signal(object)
     took = Signal(object, object)
     read = Signal(object)
     decided = Signal(object)
@@ -79,168 +48,67 @@ class VisitRunner(QObject):
 
     def __init__(self, shell: Shell, parent: QObject) -> None:
         super().__init__(parent)
-        self._shell, self.scanner = shell, Scanner(shell, self)
+        self._shell, self._stepper = shell, Stepper(shell, self)
         self._run: _Run | None = None
-        self._patience = QTimer(self, singleShot=True)
-        self._patience.timeout.connect(self._waited)
-        self.scanner.captured.connect(self._captured)
-        self.scanner.looked.connect(self._looked)
 
     @property
     def running(self) -> bool:
         return self._run is not None
 
+    @property
+    def asked(self) -> Trait | None:
+        return self._run.asking if self._run else None
+
     def start(self, claimed: str | None, given: Mapping[Trait, Preview]) -> None:
         self.cancel()
-        self._run = run = _Run(given)
-        live = self._shell.rig.traits
+        self._run = run = _Run()
+        samples = {trait: preview.sample for trait, preview in given.items()}
 
-        def begin(desk: Desk) -> tuple[Subset, int, list[Reading], Record | None]:
-            run.visit = visit = desk.begin_visit(claimed, given, live)
-            readings, run.claimed = _add(visit, given), record_of(desk, visit.claimed)
-            return visit.to_capture, visit.tries, readings, run.claimed
+        def begin(desk: Desk) -> tuple[LiveVisit, Record | None]:
+            run.visit = desk.begin_visit(claimed, samples, self._shell.cameras)
+            return run.visit, record_of(desk, run.visit.claimed)
 
-        def begun(result: tuple[Subset, int, list[Reading], Record | None]) -> None:
-            run.pending, run.tries, readings, record = result
-            self.claimed.emit(record)
-            self._show(readings)
-            self._ask()
+        def begun(result: tuple[LiveVisit, Record | None]) -> None:
+            visit, run.record = result
+            self.claimed.emit(run.record)
+            self._stepper.repeat(visit, partial(_step, visit), partial(self._show, run), self._failed)
+            self._stepper.submit(partial(_step, visit), partial(self._show, run), self._failed)
 
-        self._submit(begin, begun)
+        self._stepper.submit(begin, begun, self._failed)
 
     def skip(self) -> None:
-        """Go on without the trait that is being asked for. The policy may then refuse the visit."""
-        if self._run and self.scanner.wanted:
-            self._run.pending = self._run.pending[1:]
-            self._ask()
+        if self._run and self._run.visit and self._run.asking:
+            self._shell.front.call(self._run.visit.skip)
 
     def cancel(self) -> None:
         if run := self._run:
-            self._end()
+            self._run = None
+            self._stepper.stop()
             self._shell.front.insist(run.abandon)
 
-    def _end(self) -> None:
-        self._run = None
-        self._pause()
+    def _failed(self, error: StationError) -> None:
+        self.cancel()
+        self.refused.emit(error)
 
-    def _pause(self) -> None:
-        self._patience.stop()
-        self.scanner.stop()
-
-    def _submit(self, job: Callable[[Desk], Result], done: Callable[[Result], None]) -> None:
-        """What comes back for a visit that was cancelled meanwhile is dropped."""
-        run = self._run
-
-        def failed(error: StationError) -> None:
-            if run is self._run:
-                self.cancel()
-                self.refused.emit(error)
-
-        self._shell.front.submit(job, lambda result: done(result) if run is self._run else None, failed)
-
-    def _ask(self) -> None:
-        run = self._run
-        assert run
-        if not run.pending:
-            self._pause()
-            self._submit(lambda desk: _finish(desk, run, bool(run.taken)), self._decided)
-            return
-        if self.scanner.wanted != run.pending:
-            run.instruction = None
-            self.scanner.watch(dict.fromkeys(run.pending, 1), BURST, run.taken)
-            self.asking.emit(run.pending[0])
-        self._patience.start(round(1000 * (LINGER_SECONDS if run.pending[0] in run.taken else PATIENCE_SECONDS)))
-
-    def _looked(self, look: Look) -> None:
-        if self._run:
-            self._run.instruction = look.instruction
-
-    def _waited(self) -> None:
-        run = self._run
-        assert run
-        if (trait := run.pending[0]) in run.taken:
-            self.skip()
-            return
-        feed = self._shell.rig.feed(trait)
-        cause = (feed and feed.fault) or tr(
-            "{advice}, and try again.", advice=run.instruction or tr("Check the camera")
-        )
-        error = CaptureError(tr("No usable {trait} was seen in time. {cause}", trait=trait.label, cause=cause))
-        self._pause()
-        self._submit(lambda _: _refuse(run, error), lambda _: None)
-
-    def _captured(self, bursts: Mapping[Trait, Sequence[Preview]]) -> None:
-        run = self._run
-        assert run
-        new, asked = {trait: best for trait, (best,) in bursts.items()}, run.pending
-        for trait, one in new.items():
-            run.taken.setdefault(trait, []).append(one)
-            self.took.emit(trait, one)
-        # A try is due once every trait that is still being captured has one more sample.
-        due = min(len(run.taken.get(trait, ())) for trait in asked)
-
-        def step(desk: Desk) -> tuple[list[Reading], Outcome | None]:
-            visit = run.visit
-            assert visit
-            if visit.ended:
-                return [], None
-            readings = _add(visit, new)
-            if due > visit.tries_spent and (distance := visit.compare()) is not None:
-                readings.append(Reading(None, distance, visit.threshold))
-            return readings, _finish(desk, run, True) if visit.settled else None
-
-        def stepped(result: tuple[list[Reading], Outcome | None]) -> None:
-            self._show(result[0])
-            if result[1]:
-                self._decided(result[1])
-
-        self._submit(step, stepped)
-        run.pending = tuple(trait for trait in asked if len(run.taken.get(trait, ())) < run.tries)
-        if run.pending[:1] != asked[:1] or asked[0] in new:
-            self._ask()
-        elif run.pending != asked:
-            self.scanner.watch(dict.fromkeys(run.pending, 1), BURST, run.taken)
-
-    def _show(self, readings: list[Reading]) -> None:
-        for reading in readings:
+    def _show(self, run: _Run, shown: Shown) -> None:
+        step, previews, identified = shown
+        if step.guidance:
+            self.guided.emit(step.guidance)
+        for trait, preview in previews.items():
+            self.took.emit(trait, preview)
+        for reading in step.readings:
             self.read.emit(reading)
-
-    def _decided(self, outcome: Outcome | None) -> None:
-        if outcome:
-            self._end()
-            self.decided.emit(outcome)
+        if step.verdict:
+            self.cancel()
+            self.decided.emit(Outcome(step.verdict, run.record or identified))
             self._shell.poll()
+        elif step.asking != run.asking:
+            run.asking = step.asking
+            self.asking.emit(step.asking)
 
 
-def _add(visit: Visit, samples: Mapping[Trait, Preview]) -> list[Reading]:
-    readings = []
-    for trait, one in samples.items():
-        visit.add(trait, one.sample, one.source)
-        if (distance := visit.latest_distance(trait)) is not None:
-            readings.append(Reading(trait, distance, visit.threshold))
-    return readings
-
-
-def _refuse(run: _Run, error: CaptureError) -> None:
-    if run.visit:
-        run.visit.refuse(error)
-    raise error
-
-
-def _finish(desk: Desk, run: _Run, has_samples: bool) -> Outcome | None:
-    visit = run.visit
-    assert visit
-    if visit.ended:
-        return None
-    if not has_samples:
-        _refuse(run, CaptureError(tr("Every trait was skipped. Capture at least one.")))
-    verdict = visit.finish()
-    if run.claimed or not verdict.person:
-        return Outcome(verdict, run.claimed)
-    return Outcome(verdict, record_of(desk, desk.gallery.people.find(verdict.person)))
-
-
-def record_of(desk: Desk, person: Person | None) -> Record | None:
-    from station.gui.previews import enrolled
-
-    return Record(person, next(iter(enrolled(desk, person).values()), None)) if person else None
+def _step(visit: LiveVisit, desk: Desk) -> Shown:
+    step = visit.step()
+    captured = step.guidance.captured if step.guidance else {}
+    identified = desk.find(step.verdict.person) if step.verdict and step.verdict.person and not visit.claimed else None
+    return step, {trait: preview_of(best[0]) for trait, best in captured.items()}, record_of(desk, identified)

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 from station.capture.images import suffixes
 from station.desk import Desk
 from station.domain.traits import Trait
-from station.domain.verdict import FILES
-from station.gui.taken import Preview
+from station.gui.previews import Preview, preview_of
 from station.support.arrays import Image
 from station.support.language import tr
 
@@ -41,10 +40,10 @@ def choose_target(parent: QWidget, title: str, suggestion: str) -> Path | None:
 
 def read(images: Arrivals, traits: Sequence[Trait], one_frame: bool, desk: Desk) -> dict[Trait, Preview]:
     """A worker's job: each image as its trait or, in one-camera mode, a lone image as all that it shows."""
-    from station.gui.previews import taken
 
-    parts = desk.engine.split(images[0]) if one_frame and len(images) == 1 else dict(zip(traits, images, strict=True))
-    return {trait: taken(desk.capture(trait, image), FILES) for trait, image in parts.items()}
+    whole = one_frame and len(images) == 1
+    parts = desk.split(images[0]).items() if whole else zip(traits, images, strict=True)
+    return {Trait(trait): preview_of(desk.capture(trait, image)) for trait, image in parts}
 
 
 def pasted() -> Arrivals:

@@ -1,11 +1,8 @@
 """Still and live pictures, and the quality meters that go with them."""
 
-from __future__ import annotations
-
 import time
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -14,15 +11,13 @@ from PySide6.QtGui import QColor, QHideEvent, QImage, QPainter, QPaintEvent, QPe
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from station.capture.feed import Frame
+from station.capture.rig import Cameras
 from station.domain.traits import Trait
 from station.gui import theme
-from station.gui.rig import Rig
 from station.pipeline.quality import PASS_LEVEL
+from station.pipeline.session import Guidance
 from station.support.arrays import Image
 from station.support.language import tr
-
-if TYPE_CHECKING:
-    from station.desk.live import Look
 
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _GOOD, _POOR, _PALE = QColor("#46dc82"), QColor("#ffc83c"), QColor("#aab5c4")
@@ -99,14 +94,14 @@ class Picture(Painted):
 class LiveView(Painted):
     """A trait's camera, with what the models found in it and one instruction."""
 
-    def __init__(self, rig: Rig, if_none: str) -> None:
+    def __init__(self, cameras: Cameras, if_none: str) -> None:
         super().__init__(tr("Camera view"), QSize(280, 200))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._rig, self._if_none = rig, if_none
+        self._cameras, self._if_none = cameras, if_none
         self.trait, self.instruction, self.caption = Trait.FACE, "", ""
         self.frames_shown = self._last_shown = 0
         self._state: tuple[Frame | None, str] = None, ""
-        self._look: tuple[Look, float] | None = None
+        self._guidance: tuple[Guidance, float] | None = None
         self._timer = QTimer(self, interval=8, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._follow)
 
@@ -120,13 +115,13 @@ class LiveView(Painted):
         return self._state[1]
 
     def point_at(self, trait: Trait, instruction: str = "", caption: str = "") -> None:
-        self.trait, self._look, self.caption = trait, None, caption
+        self.trait, self._guidance, self.caption = trait, None, caption
         self._instruct(instruction)
         self._follow()
 
-    def show_look(self, look: Look, if_usable: str) -> None:
-        self._look = look, time.monotonic()
-        self._instruct(look.instruction or if_usable)
+    def show_guidance(self, guidance: Guidance, if_usable: str) -> None:
+        self._guidance = guidance, time.monotonic()
+        self._instruct(guidance.instruction or if_usable)
 
     def _instruct(self, instruction: str) -> None:
         if instruction != self.instruction:
@@ -141,10 +136,10 @@ class LiveView(Painted):
 
     def hideEvent(self, _event: QHideEvent) -> None:
         self._timer.stop()
-        self._state, self._look = (None, ""), None
+        self._state, self._guidance = (None, ""), None
 
     def _follow(self) -> None:
-        feed = self._rig.feed(self.trait)
+        feed = self._cameras.feed(self.trait)
         frame = feed.latest if feed else None
         if frame:
             message = ""
@@ -168,16 +163,16 @@ class LiveView(Painted):
         # OpenCV scales several times faster than Qt, and lets the other threads run meanwhile.
         size = (target.size() * self.devicePixelRatio()).toSize()
         pixels = cv2.resize(frame.pixels, (max(1, size.width()), max(1, size.height())))
-        choice = self._rig.choice(self.trait)
+        choice = self._cameras.choice(self.trait)
         mirrored = bool(choice and choice.mirrored)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         painter.drawImage(target, as_qimage(cv2.flip(pixels, 1) if mirrored else pixels))
-        usable = bool(self._look and self._look[0].instruction is None)
-        if self._look and time.monotonic() - self._look[1] < _MARKS_SECONDS:
+        usable = bool(self._guidance and self._guidance[0].instruction is None)
+        if self._guidance and time.monotonic() - self._guidance[1] < _MARKS_SECONDS:
             painter.save()
             painter.translate(target.topRight() if mirrored else target.topLeft())
             painter.scale(target.width() / width * (-1 if mirrored else 1), target.height() / height)
-            _mark(painter, self._look[0], _GOOD if usable else _POOR)
+            _mark(painter, self._guidance[0], _GOOD if usable else _POOR)
             painter.restore()
         if self.caption:
             _plate(painter, QRectF(area.left() + 10, 10, area.width() - 20, 28), self.caption, QColor("white"), 13)
@@ -186,16 +181,16 @@ class LiveView(Painted):
             _plate(painter, bar, self.instruction, _GOOD if usable else QColor("white"), 26)
 
 
-def _mark(painter: QPainter, look: Look, shade: QColor) -> None:
+def _mark(painter: QPainter, guidance: Guidance, shade: QColor) -> None:
     pen = QPen(shade, 1.5, c=Qt.PenCapStyle.RoundCap)
     pen.setCosmetic(True)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(pen)
-    for line in look.lines:
+    for line in guidance.marks.lines:
         painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in line.tolist()]))
     pen.setWidth(7)
     painter.setPen(pen)
-    for x, y in look.points:
+    for x, y in guidance.marks.points:
         painter.drawPoint(QPointF(float(x), float(y)))
 
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from station.desk import Desk
-from station.domain.people import Excerpt
+from station.domain.listings import Excerpt
 from station.errors import StationError
 from station.gui import theme
 from station.gui.parts.pictures import write

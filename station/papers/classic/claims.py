@@ -8,7 +8,7 @@ import numpy as np
 from station.domain.traits import Subset, Trait
 from station.papers.classic.features import Features, manhattan
 from station.papers.classic.projection import Projection, unit
-from station.support.arrays import Array
+from station.support.arrays import Array, upright_place
 
 # Comparisons in one batch, which bounds the memory of the gaps and of the SVM's kernel.
 _BATCH = 20_000
@@ -72,7 +72,7 @@ class AllPairs:
         scores = np.column_stack([np.fmin.reduce(matrix[pairs], axis=1) for matrix in self.distances.values()])
         gaps = []
         for trait, points in self.coordinates.items():
-            upright = points.shape[1] // 2
+            upright = upright_place(points.shape[1])
             gaps.append(abs(points[references, upright] - points[pairs[1], upright + self.turns[trait][pairs]]))
         return Claims(tuple(self.distances), scores, gaps)
 

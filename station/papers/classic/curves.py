@@ -14,7 +14,7 @@ SHOWN: dict[str, tuple[str, Subset]] = {
 }
 
 
-def validation_curves(files: ModelFiles) -> dict[str, Curve]:
-    """The rules were fitted on the same list, so these curves flatter them."""
+def validation_curves(files: ModelFiles) -> dict[str, tuple[Subset, Curve]]:
+    """With the traits of each. The rules were fitted on the same list, so these curves flatter them."""
     fit = FitFile(files)
-    return {label: fit.record(f"curve/{label}", Curve) for label in SHOWN}
+    return {label: (traits, fit.record(f"curve/{label}", Curve)) for label, (_, traits) in SHOWN.items()}

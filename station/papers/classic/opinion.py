@@ -13,6 +13,7 @@ from station.papers.classic.features import Features, image_of
 from station.papers.classic.fit_file import FitFile
 from station.papers.classic.fusion import Method
 from station.papers.classic.shipped import Shipped, or_threshold
+from station.pipeline.checks import Held
 from station.pipeline.encoder import Sample
 from station.runtime.model_files import ModelFiles
 from station.support.language import tr
@@ -60,3 +61,8 @@ class SecondOpinion:
                 tr("Too little of the iris shows for a second opinion. Capture the eye again, wide open.")
             )
         return Opinion(scores[COMBINED][0] <= threshold, scores)
+
+
+def classic_opinion(files: ModelFiles, references: Held, probe: Mapping[Trait, Sample]) -> Opinion:
+    """The adviser for `Desk.second_opinion`."""
+    return SecondOpinion(files).compare(references, probe)

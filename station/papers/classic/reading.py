@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from station.capture.manifest import Row
 from station.domain.traits import Subset, Trait
-from station.evaluation.matchers import Problem, Scored, Setup, load_matcher
+from station.evaluation.matchers import Problem, Scored, Setup
 from station.evaluation.pairs import encode_rows, problems
 from station.papers.classic.claims import AllPairs
 from station.papers.classic.features import Features, image_of
 from station.papers.classic.locator import Locator
+from station.papers.loading import load_matcher
 from station.support.arrays import Image
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from station.capture.manifest import Row
 from station.domain.traits import Subset
-from station.evaluation.matchers import DEFAULT_MATCHER, RowMatcher, Scored, Setup
+from station.evaluation.matchers import RowMatcher, Scored, Setup
 from station.mdhnd.calibration import distance_at
 from station.papers.classic.claims import AllPairs
 from station.papers.classic.fit_file import FitFile
@@ -15,7 +15,14 @@ from station.papers.classic.gabor import SHIPPED_GRIDS, gabor_distances, gabor_p
 from station.papers.classic.projection import Projection
 from station.papers.classic.reading import NormalisedRows, trait_by_trait
 from station.papers.classic.shipped import Shipped, or_threshold, projections, stored_fusion
+from station.papers.names import DEEP_MATCHERS, DEFAULT_MATCHER, GABOR_MATCHERS
 from station.support.arrays import Array
+
+
+def classic_matcher(name: str, setup: Setup) -> RowMatcher:
+    if name in GABOR_MATCHERS:
+        return gabor_matcher(name, setup)
+    return (deep_matcher if name in DEEP_MATCHERS else log_gabor_matcher)(name, setup)
 
 
 def log_gabor_matcher(name: str, setup: Setup) -> RowMatcher:

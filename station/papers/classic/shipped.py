@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from scipy.special import ndtri
 
+from station.domain.thresholds import DEFAULT_FMR
 from station.domain.traits import Trait, key, subsets
-from station.mdhnd.calibration import DEFAULT_FMR, distance_at
+from station.mdhnd.calibration import distance_at
 from station.papers.classic.fit_file import FitFile
 from station.papers.classic.fusion import RULES, FusionRules, Method, Rule
 from station.papers.classic.projection import Projection

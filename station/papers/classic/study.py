@@ -10,12 +10,13 @@ import numpy as np
 from station.capture.manifest import Row, read_manifest
 from station.domain.traits import Subset, Trait, eyes_of, subset_of, subsets
 from station.errors import InputError
-from station.evaluation.matchers import Problem, Setup, load_matcher
+from station.evaluation.matchers import Problem, Setup
 from station.evaluation.pairs import check_files
 from station.evaluation.rates import people_of
 from station.papers.classic.fusion import ON_SCORES, FusionRules, Method
 from station.papers.classic.protocol import Scheme, Trial
 from station.papers.classic.reading import NormalisedRows, trait_by_trait
+from station.papers.loading import load_matcher
 from station.support.arrays import Array
 
 AS_WRITTEN, TURNED = "as written", "rotation search"

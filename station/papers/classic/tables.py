@@ -9,11 +9,13 @@ from scipy.special import ndtr
 
 from station.domain.traits import Subset, in_words, key
 from station.evaluation.figures import write_roc
+from station.evaluation.matchers import Setup
 from station.evaluation.rates import Curve
 from station.papers.classic.fusion import Method, fused_sets
 from station.papers.classic.levels import PAPER_FAR, DecisionLevel, total_error
 from station.papers.classic.protocol import REPEATS, Scheme
-from station.papers.classic.study import AS_WRITTEN, TURNED, Experiments, SchemeScores, with_face
+from station.papers.classic.study import AS_WRITTEN, TURNED, Experiments, SchemeScores, run_study, with_face
+from station.papers.markdown import markdown_table
 from station.support.arrays import Array
 
 _NAMES = {
@@ -48,6 +50,14 @@ _PUBLISHED = {
     "svm face+left+right": (1.56, 0.71, 91.92, 2.03),
     "pso-svm face+left+right": (1.06, 0.39, 94.22, 1.48),
 }
+
+
+def write_tables(
+    manifest: Path, validation: Path | None, setup: Setup, hough: bool, deep: str | None, out: Path
+) -> str:
+    study = run_study(manifest, validation, setup, hough, deep)
+    out.mkdir(exist_ok=True)
+    return write_study(study, out, manifest.stem)
 
 
 def write_study(study: Experiments, folder: Path, title: str) -> str:
@@ -106,14 +116,13 @@ def _markdown(study: Experiments, title: str) -> str:
 
 def _table(heading: str, schemes: Sequence[Scheme], outcomes: Mapping[str, SchemeScores], published: bool) -> list[str]:
     sources = [*outcomes, "paper"] if published else list(outcomes)
-    rows = [["scheme", *(f"{rate}, {source}" for source in sources for rate in ("TER", "GAR"))]]
-    rows.append(["---"] * len(rows[0]))
+    header, rows = ["scheme", *(f"{rate}, {source}" for source in sources for rate in ("TER", "GAR"))], []
     for method, subset in schemes:
         figures = [summary(outcome.scores[method, subset]) for outcome in outcomes.values()]
         figures += [_PUBLISHED[f"{method} {key(subset)}"]] if f"{method} {key(subset)}" in _PUBLISHED else []
         cells = [f"{one[start]:.2f} ± {one[start + 1]:.2f}" for one in figures for start in (0, 2)]
-        rows.append([_name((method, subset)), *cells, "", ""][: len(rows[0])])
-    return ["", f"## {heading}", "", *(f"| {' | '.join(row)} |" for row in rows)]
+        rows.append([_name((method, subset)), *cells, "", ""][: len(header)])
+    return ["", f"## {heading}", "", markdown_table(header, rows)]
 
 
 def summary(repeats: Sequence[tuple[Array, Array]]) -> tuple[float, float, float, float]:

@@ -137,6 +137,6 @@ def _anchored(variant: Variant, setup: Setup) -> RowMatcher:
 
     def score(rows: Sequence[Row], traits: Subset) -> Scored:
         encoded = encoded_once(setup, rows, traits)
-        return Scored(compare_all(matcher, encoded, 0, setup.progress)[0], *problems(encoded))
+        return Scored(compare_all(matcher, encoded, setup.progress)[0], *problems(encoded))
 
     return score

@@ -1,20 +1,23 @@
 """The MDHND paper's two tables and two ROC figures, for any manifest."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
+from station.domain.packs import PACKS
 from station.domain.traits import Subset, Trait, eyes_of
 from station.errors import InputError
 from station.evaluation.figures import write_roc
-from station.evaluation.matchers import DEFAULT_MATCHER, Setup, load_matcher
+from station.evaluation.matchers import Setup
 from station.evaluation.rates import Curve
 from station.evaluation.report import Report, rows_to_evaluate, summarise
 from station.mdhnd.codes import CODES
+from station.papers.loading import load_matcher
+from station.papers.markdown import markdown_table
 from station.papers.mdhnd.matchers import UntrainedError
 from station.papers.mdhnd.variants import PACK, VARIANTS
-from station.runtime.model_files import PACKS
+from station.papers.names import DEFAULT_MATCHER
 
 # The rows of Table II on Gabor features, which use no code.
 GABOR_ROWS = {
@@ -84,7 +87,7 @@ def _text(manifest: Path, reports: Mapping[str, Report], others: Mapping[str, Re
         "## Table II: rank-1 accuracy, with each person's first row enrolled",
         _by_code(reports, lambda report: report.rank1),
         "## Other matchers, with 95% confidence intervals",
-        _markdown(["matcher", "equal error rate", "rank-1 accuracy"], measures),
+        markdown_table(["matcher", "equal error rate", "rank-1 accuracy"], measures),
     ]
     return "\n\n".join(parts) + "\n"
 
@@ -98,8 +101,4 @@ def _by_code(reports: Mapping[str, Report], measure: Callable[[Report], float]) 
     for name, variant in VARIANTS.items():
         cell = f"{measure(reports[name]):.2%}" if name in reports else UNTRAINED
         lines.setdefault(variant.label, [variant.label]).append(cell)
-    return _markdown(["algorithm", *(code.label for code in CODES.values())], lines.values())
-
-
-def _markdown(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *lines))
+    return markdown_table(["algorithm", *(code.label for code in CODES.values())], lines.values())

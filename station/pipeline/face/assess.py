@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from station.domain.reasons import Reason
 from station.pipeline.face.align import CROP, INNER, alignment, exposed, face_size, is_in_frame
 from station.pipeline.face.identity import most_closeness
 from station.pipeline.face.subject import LIKE_SIZE, rivalry
@@ -13,55 +14,33 @@ from station.pipeline.quality import Limit, Meter, Quality
 from station.support.arrays import Array, Image
 from station.support.language import tr
 
-TWO_FACES = Limit(
-    "rival",
-    tr("Two faces of like size are in view. Show one person at a time."),
-    tr("One person at a time"),
-    most=LIKE_SIZE,
-)
-_DARK = tr("The face is too dark. Add light."), tr("Too dark: add light")
-_BRIGHT = tr("The face is too bright. Lower the light."), tr("Too bright: lower the light")
 # What the inspector recognises.
 FLAWS = ("mask", "dark glasses", "blurred", "moving", "grainy", "coarse", "dotted")
 # Why a face may carry no identity.
 _RUINS = {
-    "blurred": (tr("The face is blurred. Hold still and check the focus."), tr("Hold still")),
-    "moving": (tr("The face is blurred by movement. Hold still."), tr("Hold still")),
-    "grainy": (tr("The picture is too grainy to tell who it shows. Add light."), tr("Add light")),
-    "coarse": (
-        tr("The face is too pixelated or compressed to tell who it shows. Move closer, or use the original picture."),
-        tr("Come closer"),
-    ),
-    "dotted": (
-        tr("The picture is dithered, banded or printed in dots. Use the original photograph."),
-        tr("Look at the camera yourself"),
-    ),
-    "covered": (tr("The face is covered. Show the eyes, the nose and the mouth."), tr("Uncover your face")),
-    "negative": (tr("The picture is a negative, or in false colours. Use the original."), tr("Look at the camera")),
-    "turned": (
-        tr("The face is turned or distorted, so it does not tell who it shows. Look straight at the camera."),
-        tr("Look at the camera"),
-    ),
+    "blurred": Reason.FACE_BLURRED,
+    "moving": Reason.FACE_MOVING,
+    "grainy": Reason.FACE_GRAINY,
+    "coarse": Reason.FACE_COARSE,
+    "dotted": Reason.FACE_DOTTED,
+    "covered": Reason.FACE_COVERED,
+    "negative": Reason.FACE_NEGATIVE,
+    "turned": Reason.FACE_DISTORTED,
 }
 LIMITS = (
-    TWO_FACES,
-    Limit("size", tr("The face is too small. Move closer to the camera."), tr("Come closer"), least=22),
-    Limit(
-        "in frame",
-        tr("Part of the face is outside the picture. Move to the middle."),
-        tr("Move to the middle"),
-        least=0.9,
-    ),
-    Limit("brightness", *_DARK, least=8),
-    Limit("brightness", *_BRIGHT, most=240),
-    Limit("contrast", tr("The face has too little contrast. Light it from the front."), tr("Face the light"), least=6),
-    Limit("mask", tr("The nose and the mouth are covered. Take off the mask."), tr("Take off your mask"), most=0.4),
-    Limit("dark glasses", tr("The eyes are covered. Take off dark glasses."), tr("Take off dark glasses"), most=0.6),
-    Limit("turn", tr("The head is turned too far. Look at the camera."), tr("Look at the camera"), most=0.75),
-    Limit("brightness", *_DARK, least=35, explains=True),
-    Limit("brightness", *_BRIGHT, most=225, explains=True),
-    *(Limit(flaw, *_RUINS[flaw], most=0.6) for flaw in FLAWS if flaw in _RUINS),
-    *(Limit(f"near {cause}", *words, most=most_closeness(cause)) for cause, words in _RUINS.items()),
+    Limit("rival", Reason.TWO_FACES, most=LIKE_SIZE),
+    Limit("size", Reason.FACE_SMALL, least=22),
+    Limit("in frame", Reason.FACE_CUT_OFF, least=0.9),
+    Limit("brightness", Reason.FACE_DARK, least=8),
+    Limit("brightness", Reason.FACE_BRIGHT, most=240),
+    Limit("contrast", Reason.FACE_FLAT, least=6),
+    Limit("mask", Reason.MASK, most=0.4),
+    Limit("dark glasses", Reason.DARK_GLASSES, most=0.6),
+    Limit("turn", Reason.HEAD_TURNED, most=0.75),
+    Limit("brightness", Reason.FACE_DARK, least=35, explains=True),
+    Limit("brightness", Reason.FACE_BRIGHT, most=225, explains=True),
+    *(Limit(flaw, _RUINS[flaw], most=0.6) for flaw in FLAWS if flaw in _RUINS),
+    *(Limit(f"near {cause}", reason, most=most_closeness(cause)) for cause, reason in _RUINS.items()),
 )
 METERS = (
     Meter("size", tr("Size"), good=60),

@@ -8,7 +8,7 @@ import numpy as np
 from station.pipeline.face.align import CROP, TEMPLATE, alignment, face_size
 from station.pipeline.face.locate import Found
 from station.pipeline.geometry import moved, warp
-from station.runtime.own import own_network
+from station.pipeline.loading import load_network
 from station.support.arrays import Array, Image
 
 STRIDE = 8
@@ -31,7 +31,7 @@ class Detector:
     multiple = STRIDE
 
     def __init__(self, weights: Path) -> None:
-        self._propose, self._refine = own_network("face-proposer", weights), own_network("face-refiner", weights)
+        self._propose, self._refine = load_network("face-proposer", weights), load_network("face-refiner", weights)
 
     def propose(self, view: Image) -> list[Array]:
         (logits,), (landmarks,) = self._propose(view[None])

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from station.errors import CaptureError
+from station.domain.reasons import Reason
+from station.domain.sources import Provenance
 from station.pipeline.face.align import TEMPLATE, aligned, core, exposed
 from station.pipeline.face.assess import FLAWS, assess
 from station.pipeline.face.detector import Detector
@@ -15,12 +16,11 @@ from station.pipeline.face.locate import FaceDetector, find_faces
 from station.pipeline.face.opencv_pack import SFace, YuNet
 from station.pipeline.face.subject import subject_first
 from station.pipeline.geometry import colour
+from station.pipeline.loading import load_network
 from station.pipeline.quality import Quality
 from station.runtime import model_files
 from station.runtime.model_files import ModelFiles
-from station.runtime.own import own_network
 from station.support.arrays import Array, Image
-from station.support.language import tr
 
 _DARK_FRAME = 25
 # A stored crop is aligned anew if its landmarks lie further than this from the template's, in its pixels.
@@ -28,31 +28,29 @@ _ASKEW = 7
 
 
 @dataclass(frozen=True)
-class FaceSample:
-    """`crop` is the aligned 160×160 face; `embedding` is 1×128, of length 1 if it is sound, and from `pack`.
+class FaceSample(Provenance):
+    """`crop` is the aligned 160×160 face; `embedding` is 1×128, of length 1 if it is sound.
 
-    `landmarks` are those of every face in the frame, the subject's first. `origin` is the frame's digest.
+    `landmarks` are those of every face in the frame, the subject's first.
     """
 
     crop: Image
     quality: Quality
     embedding: Array
-    pack: str = ""
     landmarks: Array | None = None
-    origin: bytes = b""
 
 
 class FaceReader:
     def __init__(self, files: ModelFiles, pack: str) -> None:
         self.pack, self._files = pack, files
-        self._inspector = own_network("face-inspector", files.path("face-inspector.safetensors"))
+        self._inspector = load_network("face-inspector", files.path("face-inspector.safetensors"))
         self.detector: FaceDetector = Detector(files.path("face-detector.safetensors"))
         self.network: Callable[[Array], list[Array]]
         if pack == "opencv":
             self.detector = YuNet(files.published(model_files.YUNET), self.detector)
             self.network = SFace(files.published(model_files.SFACE))
         else:
-            self.network = own_network("face-cnn", files.path("face-cnn.safetensors"))
+            self.network = load_network("face-cnn", files.path("face-cnn.safetensors"))
 
     @cached_property
     def ruins(self) -> Ruins:
@@ -66,16 +64,13 @@ class FaceReader:
         frame = colour(frame)
         faces = self.detect(frame)
         if not len(faces):
-            if frame[::8, ::8].mean() < _DARK_FRAME:
-                raise CaptureError(
-                    tr("No face was found: the picture is too dark. Add light."), tr("Too dark: add light")
-                )
-            raise CaptureError(tr("No face was found. Look at the camera, in good light."), tr("Look at the camera"))
+            dark = frame[::8, ::8].mean() < _DARK_FRAME
+            raise (Reason.NO_FACE_IN_THE_DARK if dark else Reason.NO_FACE).refusal()
         crop = aligned(frame, faces[0])
         features = self.features(crop)
         flaws = dict(zip(FLAWS, self._inspector(core(exposed(crop))[None])[0][0].tolist(), strict=True))
         quality = assess(frame, faces, crop, flaws, self.ruins.nearest(features))
-        return FaceSample(crop, quality, self.ruins.discounted(features), self.pack, faces)
+        return FaceSample(crop, quality, self.ruins.discounted(features), faces)
 
     def features(self, crop: Image) -> Array:
         """The encoder's own unit vector, 1×128."""

@@ -1,90 +1,40 @@
 """Iris quality, after the measures of ISO/IEC 29794-6, and the limits that the desk puts on them."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
+from station.domain.reasons import Reason
 from station.pipeline.iris.locate import MIN_DIAMETER, LocatedEye
 from station.pipeline.iris.strip import HEIGHT, Strip
 from station.pipeline.quality import Limit, Meter, Quality
 from station.support.arrays import Array, Image
 from station.support.language import tr
 
-VISIBLE_LIGHT = Limit(
-    "skin colour",
-    tr("The picture was taken in visible light, which hides an iris's pattern. Use an infrared iris camera."),
-    tr("Use an infrared camera"),
-    most=0.025,
-)
-PATTERNED_LENS = Limit(
-    "lens",
-    tr("The eye wears a patterned contact lens, which is the same on everybody who wears it. Take it out."),
-    tr("Take out patterned lenses"),
-    most=0.9,
-)
-_BLURRED = Limit(
-    "sharpness", tr("The iris is blurred. Hold still, and check the focus and the light."), tr("Hold still"), least=0.09
-)
-_WIDER = tr("Open your eyes wider")
-_LITTLE_PATTERN = tr("Too little of the iris's pattern shows. Open the eye wide, clear of the lashes, and hold still.")
+VISIBLE_LIGHT = Limit("skin colour", Reason.VISIBLE_LIGHT, most=0.025)
+PATTERNED_LENS = Limit("lens", Reason.PATTERNED_LENS, most=0.9)
 # From this chance of a lens, of glare or of movement, and from bands this strong, nearly all of the pattern must show.
 _SUSPECT, _BANDED = 0.5, 6
 LIMITS = (
     VISIBLE_LIGHT,
     PATTERNED_LENS,
-    replace(PATTERNED_LENS, most=_SUSPECT, explains=True),
-    Limit(
-        "stretch",
-        tr("The eye is looking away, or the picture is squeezed. Look straight into the camera."),
-        tr("Look straight into the camera"),
-        most=0.45,
-    ),
-    Limit(
-        "turn",
-        tr("The eye is turned, and which way is up cannot be told. Give the picture upright."),
-        tr("Hold your head upright"),
-        most=0,
-    ),
-    Limit("noise", tr("The picture is too grainy, or is dithered. Add light."), tr("Add light"), most=20),
-    Limit(
-        "burnt",
-        tr("The picture is too bright. Lower the light or the camera's exposure."),
-        tr("Too bright: lower the light"),
-        most=0.35,
-        explains=True,
-    ),
-    Limit(
-        "glare",
-        tr("Glare hides the iris. Take off spectacles, or turn away from the lamp or the window."),
-        tr("Glare: take off spectacles"),
-        most=_SUSPECT,
-        explains=True,
-    ),
-    Limit("brightness", tr("The picture is too dark. Add light."), tr("Too dark: add light"), least=15, explains=True),
-    Limit(
-        "banding",
-        tr("Bands, a grid or a printer's dots hide the iris. Use the original picture, or check the camera."),
-        tr("Check the iris camera"),
-        most=_BANDED,
-        explains=True,
-    ),
-    Limit("motion", tr("The eye is blurred by movement. Hold still."), tr("Hold still"), most=_SUSPECT, explains=True),
-    Limit("usable area", tr("Too little of the iris shows: it is covered. Open the eye wide."), _WIDER, least=0.25),
-    Limit("dilation", tr("The pupil is too wide. Add light to the room."), tr("Too dark: add light"), most=0.75),
-    Limit("dilation", tr("The pupil is too narrow. Dim the light."), tr("Too bright: lower the light"), least=0.12),
-    Limit("pupil past lids", tr("The lid covers the pupil. Open the eye wide."), _WIDER, least=0.15, explains=True),
-    Limit(
-        "pupil contrast",
-        tr("The pupil does not stand out from the iris, as in visible light. Use an infrared camera."),
-        tr("Use an infrared camera"),
-        least=0.15,
-        explains=True,
-    ),
-    replace(_BLURRED, least=0.2, explains=True),
-    _BLURRED,
-    Limit("pattern", _LITTLE_PATTERN, _WIDER, least=0.5),
-    Limit("pattern past flaws", _LITTLE_PATTERN, _WIDER, least=0.85),
+    Limit("lens", Reason.PATTERNED_LENS, most=_SUSPECT, explains=True),
+    Limit("stretch", Reason.EYE_OFF_AXIS, most=0.45),
+    Limit("turn", Reason.EYE_TURNED, most=0),
+    Limit("noise", Reason.EYE_GRAINY, most=20),
+    Limit("burnt", Reason.EYE_BRIGHT, most=0.35, explains=True),
+    Limit("glare", Reason.GLARE, most=_SUSPECT, explains=True),
+    Limit("brightness", Reason.EYE_DARK, least=15, explains=True),
+    Limit("banding", Reason.EYE_BANDED, most=_BANDED, explains=True),
+    Limit("motion", Reason.EYE_MOVING, most=_SUSPECT, explains=True),
+    Limit("usable area", Reason.IRIS_COVERED, least=0.25),
+    Limit("dilation", Reason.PUPIL_WIDE, most=0.75),
+    Limit("dilation", Reason.PUPIL_NARROW, least=0.12),
+    Limit("pupil past lids", Reason.PUPIL_COVERED, least=0.15, explains=True),
+    Limit("pupil contrast", Reason.PUPIL_FAINT, least=0.15, explains=True),
+    Limit("sharpness", Reason.IRIS_BLURRED, least=0.2, explains=True),
+    Limit("sharpness", Reason.IRIS_BLURRED, least=0.09),
+    Limit("pattern", Reason.LITTLE_PATTERN, least=0.5),
+    Limit("pattern past flaws", Reason.LITTLE_PATTERN, least=0.85),
 )
 METERS = (
     Meter("radius", tr("Size"), good=100, poor=MIN_DIAMETER / 2),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from station.errors import CaptureError
+from station.domain.reasons import Reason
 from station.pipeline.geometry import grey, rotation, stretching
 from station.pipeline.iris.artefacts import deinterlaced, without_regular_patterns
 from station.pipeline.iris.boundaries import Circle
@@ -20,7 +20,6 @@ NO_IRIS = tr(
     "the iris must be {least} pixels across or more, and a webcam gives about 30.",
     least=MIN_DIAMETER,
 )
-_LOOK = tr("Look into the iris camera")
 # A healthy pupil is about this far from round, so a lesser stretch is left alone.
 _ROUND = 0.08
 _MOST_LOOKS = 5
@@ -49,16 +48,15 @@ def locate(segmenter: Segmenter, frame: Image) -> LocatedEye:
     rough = segmenter.find(frame)
     eye = set_right(segmenter, frame, rough) if rough else None
     if eye is None:
-        raise CaptureError(NO_IRIS, _LOOK)
+        raise Reason.NO_IRIS.refusal(NO_IRIS)
     if 2 * eye.limbus.radius < MIN_DIAMETER:
-        raise CaptureError(
+        raise Reason.IRIS_SMALL.refusal(
             tr(
                 "The iris is too small: {found:.0f} pixels across, and {least} are needed. "
                 "Move closer, or use an infrared iris camera.",
                 found=2 * eye.limbus.radius,
                 least=MIN_DIAMETER,
-            ),
-            tr("Come closer"),
+            )
         )
     return eye
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from station.pipeline.geometry import about, composed, fitted, similarity, warp
 from station.pipeline.iris.boundaries import Circle, fit_circle, fit_stretch, largest_edge
-from station.runtime.own import own_network
+from station.pipeline.loading import load_network
 from station.support.arrays import Array, Image
 
 VIEW = 128
@@ -52,7 +52,7 @@ class Segmenter:
 
     @classmethod
     def load(cls, weights: Path) -> Self:
-        return cls(own_network("iris-segmenter", weights))
+        return cls(load_network("iris-segmenter", weights))
 
     def find(self, frame: Image) -> Circle | None:
         """The rough limbus of the plainest eye in a grey frame."""

@@ -1,23 +1,36 @@
 """One connection to a SQLCipher file: its key, its transactions, and its errors in plain words."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import sqlcipher3
 import sqlite_utils
 
+from station.domain.listings import Excerpt
 from station.errors import DamageError, GalleryError
 from station.gallery.crypto import Secrets, derived
-from station.gallery.schema import FORMAT_VERSION, check_format, migrations
+from station.gallery.keyring import check_format
+from station.gallery.sqlite.schema import FORMAT_VERSION, migrations
+from station.gallery.store import Fields
 from station.support.language import tr
 
 LOCK_SECONDS = 30
 # Large enough that a template fits in its page.
 PAGE_BYTES = 8192
-Row = Mapping[str, Any]
+
+
+def ordered(excerpt: Excerpt, columns: Mapping[str, str], tiebreak: str) -> str:
+    way, limit = "DESC" if excerpt.descending else "ASC", -1 if excerpt.limit is None else excerpt.limit
+    return f"ORDER BY {columns[excerpt.order]} {way}, {tiebreak} {way} LIMIT {limit:d} OFFSET {excerpt.offset:d}"
+
+
+def where(terms: Mapping[str, Sequence[object] | None]) -> tuple[str, list[object]]:
+    """The clause and the values of those terms that are not None."""
+    used = {term: values for term, values in terms.items() if values is not None}
+    return f"WHERE {' AND '.join(used)}" if used else "", [value for each in used.values() for value in each]
 
 
 def exists(path: Path) -> bool:
@@ -108,18 +121,11 @@ class Database:
         with self.explained():
             return list(self._db.query(sql, values))
 
-    def insert(self, table: str, row: Row, verb: str = "INSERT") -> None:
+    def insert(self, table: str, row: Fields, verb: str = "INSERT") -> None:
         self.run(f"{verb} INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", *row.values())
 
-    def update(self, table: str, key: int, row: Row) -> None:
+    def update(self, table: str, key: int, row: Fields) -> None:
         self.run(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in row)} WHERE rowid = ?", *row.values(), key)
-
-    def pinned(self, name: str) -> str | None:
-        """What ties the gallery to a thing outside it: its key file, or its models."""
-        return self.value("SELECT value FROM pins WHERE name = ?", name)
-
-    def pin(self, name: str, value: str) -> None:
-        self.run("REPLACE INTO pins VALUES (?, ?)", name, value)
 
     @contextmanager
     def rewriting(self, *tables: str) -> Iterator[None]:
@@ -158,27 +164,35 @@ class Database:
             copy.check()
 
     def damaged(self) -> DamageError:
-        return DamageError(
-            tr(
-                "{path} is damaged or changed, or does not fit its key file. Run `station restore` with a backup.",
-                path=self.path,
-            )
-        )
+        return _damaged(self.path)
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlcipher3.DatabaseError, OSError) as error:
-            kind = getattr(error, "sqlite_errorname", "")
-            if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise self.damaged() from error
-            if kind.startswith("SQLITE_BUSY"):
-                raise GalleryError(tr("Another program is keeping the gallery busy. Try again.")) from error
-            raise GalleryError(
-                tr(
-                    "Cannot use {path}: {cause}. Nothing was changed. Check the free space and the permissions.",
-                    path=self.path,
-                    cause=getattr(error, "strerror", None) or error,
-                )
-            ) from error
+    def explained(self) -> AbstractContextManager[None]:
+        return explained_for(self.path)
+
+
+@contextmanager
+def explained_for(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlcipher3.DatabaseError, OSError) as error:
+        kind = getattr(error, "sqlite_errorname", "")
+        if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise _damaged(path) from error
+        if kind.startswith("SQLITE_BUSY"):
+            raise GalleryError(tr("Another program is keeping the gallery busy. Try again.")) from error
+        raise GalleryError(
+            tr(
+                "Cannot use {path}: {cause}. Nothing was changed. Check the free space and the permissions.",
+                path=path,
+                cause=getattr(error, "strerror", None) or error,
+            )
+        ) from error
+
+
+def _damaged(path: Path) -> DamageError:
+    return DamageError(
+        tr(
+            "{path} is damaged or changed, or does not fit its key file. Run `station restore` with a backup.",
+            path=path,
+        )
+    )

@@ -1,22 +1,10 @@
 """The gallery's format. A released migration is never edited: a change of format is a new one below it."""
 
-from pathlib import Path
-
 from sqlite_utils import Database, Migrations
-
-from station.errors import GalleryError
-from station.support.language import tr
 
 FORMAT_VERSION = 2
 
 migrations = Migrations("gallery")
-
-
-def check_format(path: Path, found: int, known: int) -> None:
-    if found > known:
-        raise GalleryError(
-            tr("{path} comes from a newer release (format {found}). Upgrade the station.", path=path, found=found)
-        )
 
 
 @migrations()
@@ -77,6 +65,9 @@ def format_2(db: Database) -> None:
         "ALTER TABLE waits RENAME COLUMN until TO at",
         """UPDATE waits SET at = strftime('%Y-%m-%dT%H:%M:%S+00:00', iif(at = '', 'now', at),
             -iif(at = '', 0, min(3600, 30 << min(failures - 5, 7))) || ' seconds')""",
+        "ALTER TABLE attempts ADD COLUMN reason_codes TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE erased ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX erased_by_revision ON erased (revision)",
         "PRAGMA user_version = 2",
     ):
         db.execute(statement)

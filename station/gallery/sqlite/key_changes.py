@@ -11,8 +11,8 @@ from pathlib import Path
 
 from station.errors import DamageError, GalleryError
 from station.gallery.crypto import Secrets
-from station.gallery.database import Database
 from station.gallery.keyring import Keyring, key_file
+from station.gallery.sqlite.database import Database
 from station.support.files import put_in_place
 
 _PIN = "key file"
@@ -37,7 +37,7 @@ def stage(db: Database, secrets: Secrets, keyring: Keyring) -> None:
             _settle(db)
         db.afterwards = partial(tidy, db)
     keyring.write(staged_file(db.path), secrets)
-    db.pin(_PIN, _digest(staged_file(db.path)))
+    db.run("REPLACE INTO pins VALUES (?, ?)", _PIN, _digest(staged_file(db.path)))
 
 
 def tidy(db: Database) -> None:
@@ -58,7 +58,7 @@ def _settle(db: Database) -> None:
 
 def _is_pinned(db: Database) -> bool:
     try:
-        return _digest(staged_file(db.path)) == db.pinned(_PIN)
+        return _digest(staged_file(db.path)) == db.value("SELECT value FROM pins WHERE name = ?", _PIN)
     except FileNotFoundError:
         return False
 

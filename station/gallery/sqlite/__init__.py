@@ -1,0 +1,1 @@
+"""The store in one encrypted SQLite file, with its key file beside it."""
