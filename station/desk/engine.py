@@ -1,14 +1,14 @@
 """The models of a face pack, loaded on first use, so that listing and erasing start at once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from station.capture.images import as_image, read_image
+from station.capture.images import read_image
 from station.domain.packs import PACKS
 from station.domain.traits import Trait
-from station.errors import CaptureError
+from station.errors import CaptureError, InputError, StationError
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.search import same_eye
 from station.pipeline import one_frame
@@ -16,6 +16,7 @@ from station.pipeline.checks import Held, SampleChecks
 from station.pipeline.encoder import Encoder, Readable, Sample
 from station.runtime.model_files import ModelFiles
 from station.support.arrays import Image
+from station.support.cores import parallel_map
 from station.support.language import tr
 from station.synthetic.people import CAST
 
@@ -49,8 +50,8 @@ class Engine:
                     read_image(Path(image))
 
     def split(self, frame: Path | str | Image) -> dict[Trait, Image]:
-        """An image of each trait that one high-resolution frame shows."""
-        return one_frame.split(self.encoder, as_image(frame))
+        """An image of each trait that one high-resolution frame shows, or that an ISO record names."""
+        return one_frame.split(self.encoder, frame)
 
     def capture(self, trait: Trait, image: Readable, held: Held | None = None) -> Sample:
         """A sample that passes the checks. Raises CaptureError, with the remedy, for any other."""
@@ -62,6 +63,17 @@ class Engine:
             message = tr("Could not capture the {trait}{where}. {cause}", trait=trait.label, where=where, cause=error)
             raise CaptureError(message, error.code, error.instruction) from None
         return sample
+
+    def capture_many(self, items: Iterable[tuple[Trait, Readable]]) -> Iterator[Sample | StationError]:
+        """For each image in turn, what `capture` gives or why it refuses. It reads only a little ahead."""
+
+        def captured(item: tuple[Trait, Readable]) -> Sample | StationError:
+            try:
+                return self.capture(*item)
+            except (CaptureError, InputError) as error:
+                return error
+
+        return parallel_map(captured, items)
 
 
 class Engines:

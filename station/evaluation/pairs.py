@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from station.capture.images import read_image
 from station.capture.manifest import Row
 from station.domain.traits import Subset, Trait, subset_of, subsets
 from station.errors import CaptureError, InputError
@@ -49,7 +48,7 @@ def read_row(encoder: Encoder, row: Row, traits: Subset) -> tuple[dict[Trait, Sa
     """A row's samples, and why each other image gave none."""
     samples, failures, wanted = {}, {}, subset_of(row.images.keys() & traits)
     try:
-        images = split(encoder, read_image(row.images[Trait.FACE])) if row.frame else row.images
+        images = split(encoder, row.images[Trait.FACE]) if row.frame else row.images
     except (CaptureError, InputError) as error:
         return {}, dict.fromkeys(wanted, str(error))
     for trait in wanted:

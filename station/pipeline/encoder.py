@@ -57,7 +57,7 @@ class Encoder:
         """A sample of any quality. Raises CaptureError if the image holds none."""
         if isinstance(given, FaceSample if trait is Trait.FACE else EyeSample):
             return self._current(given)
-        pixels = as_image(given)
+        pixels = as_image(given, trait)
         sample = self.faces.read(pixels) if trait is Trait.FACE else self.eyes.read(pixels)
         return replace(sample, origin=hashlib.sha256(pixels.data).digest(), weights=self.digest)
 

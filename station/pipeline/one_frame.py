@@ -1,8 +1,11 @@
 """The face and both irises from one high-resolution frame, which must be upright and not mirrored."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
+from station.capture.images import as_image, traits_in
 from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.errors import CaptureError
@@ -31,11 +34,15 @@ _LEAST_OPEN = 0.03
 _MOST_TURN = 60
 
 
-def split(encoder: Encoder, frame: Image) -> dict[Trait, Image]:
+def split(encoder: Encoder, source: Path | str | Image) -> dict[Trait, Image]:
     """An image for each trait in the frame, for `encoder.read`. Raises CaptureError if no iris is usable.
 
     A face that the frame cuts between brows and lips is left out, and so is an eye that is shut or hidden.
+    An ISO record that names its traits is taken at its word.
     """
+    if isinstance(source, str | Path) and (named := traits_in(Path(source))):
+        return named
+    frame = as_image(source)
     view, scale = fitted(frame, min(_FACE_VIEW, max(frame.shape[:2])), 1)
     faces = encoder.faces.detect(colour(view))
     # Two eyes and a forehead can pass for a face on its head, which would exchange the sides.
