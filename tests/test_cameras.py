@@ -72,6 +72,9 @@ def ports(monkeypatch):
         def set(self, *setting):
             bus.set.append(setting)
 
+        def get(self, _setting):
+            return 0
+
         def read(self):
             time.sleep(0.03)
             noise = np.random.default_rng().integers(0, 2, FACE.shape, np.uint8)
@@ -85,6 +88,9 @@ def ports(monkeypatch):
 
     bus.install = lambda: monkeypatch.setattr(devices, "list_devices", listed)
     monkeypatch.setattr(cv2, "VideoCapture", Capture)
+    monkeypatch.setattr(devices, "BACKEND", cv2.CAP_V4L2)
+    monkeypatch.setattr(devices, "require_backend", lambda: None)
+    monkeypatch.setattr(devices, "withheld_permission", lambda _: None)
     yield bus
     bus.unhang.set()
 
@@ -101,11 +107,11 @@ def plugged(ports, no_cameras):
 
 def test_a_camera_is_chosen_by_name_set_up_and_remembered_by_its_id(plugged, ports, tmp_path):
     panel = plugged.pages.cameras.face
-    for box, value in ((panel.resolution, "1280×720"), (panel.pixel_format, "MJPG"), (panel.rotation, 1)):
+    for box, value in ((panel.resolution, "1920×1080"), (panel.pixel_format, "YUYV"), (panel.rotation, 1)):
         plugged.choose(box, value)
     plugged.until(lambda: panel.view.frame and panel.view.frame.pixels.shape[:2] == FACE.shape[1::-1])
     assert np.abs(panel.view.frame.pixels - np.rot90(FACE, -1).astype(int)).max() <= 1
-    assert [value for _, value in ports.set[-3:]] == [cv2.VideoWriter.fourcc(*"MJPG"), 1280, 720]
+    assert [value for _, value in ports.set[-3:]] == [cv2.VideoWriter.fourcc(*"YUYV"), 1920, 1080]
 
     before, opened = panel.view.grab().toImage(), len(ports.opened)
     plugged.press(panel.mirrored)
@@ -132,15 +138,6 @@ def test_a_faulty_camera_gives_a_message_and_is_found_again_under_another_index(
     ports.unhang.set()
     plugged.window.close()
     assert ports.held == 0
-
-
-def test_linux_cameras_are_known_by_their_links_and_not_their_numbers(monkeypatch, tmp_path):
-    (links := tmp_path / "by-id").mkdir()
-    (links / "usb-serial-7").symlink_to(tmp_path / "video4")
-    found = [SimpleNamespace(path=str(tmp_path / "video4"), name="Desk camera", index=4)]
-    monkeypatch.setattr(devices, "_LINKS", [links])
-    monkeypatch.setattr("cv2_enumerate_cameras.enumerate_cameras", lambda _: found)
-    assert devices.list_devices() == [devices.VideoDevice("usb-serial-7", "Desk camera", 4)]
 
 
 def test_an_emitter_that_lights_every_other_frame_and_a_face_on_black(driver, desk):

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -11,30 +11,47 @@ import numpy as np
 
 from station.capture import devices
 from station.capture.images import images_in, read_image
+from station.capture.loading import protocols
+from station.capture.network.address import RTSP, Address
+from station.capture.webcam import DeviceCamera
 from station.domain.sources import Source
 from station.errors import CaptureError
 from station.support.arrays import Image
 from station.support.language import tr
 
-DEVICE, VIDEO, FOLDER, DRAWN = "device", "video", "folder", "drawings"
+DEVICE, NETWORK, SCANNER, WATCHED = "device", "network", "scanner", "watched"
+VIDEO, FOLDER, DRAWN = "video", "folder", "drawings"
+# These give single pictures, and only during a visit.
+STILL_KINDS = (SCANNER, WATCHED)
+# A scanner's id goes on with "face" or "iris", and its serial number.
+SCANNER_PREFIX = "mosip:"
+_SOURCES = {
+    DEVICE: Source.CAMERA,
+    NETWORK: Source.CAMERA,
+    SCANNER: Source.CAMERA,
+    WATCHED: Source.FILES,
+    VIDEO: Source.RECORDING,
+    FOLDER: Source.RECORDING,
+    DRAWN: Source.DRAWINGS,
+}
 RESOLUTIONS = ((640, 480), (1280, 720), (1920, 1080), (2592, 1944), (3840, 2160))
-PIXEL_FORMATS = ("MJPG", "YUYV", "GREY")
 ROTATIONS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 _FOLDER_RATE = 10
 
 
 class Camera(Protocol):
-    def read(self) -> Image:
-        """Wait for the next frame. Raises a StationError when there will be none."""
+    def read(self) -> Image | None:
+        """Wait for the next frame, or give None if it is late. Raises a StationError when there will be none."""
 
     def close(self) -> None: ...
 
 
 @dataclass(frozen=True)
 class CameraChoice:
-    """`place` is a device's id or a path. Zero and empty leave the camera's own settings.
+    """`place` is a device's id, a path, or a network camera's host, whose whole address is the `secret`.
 
-    `rotation` is clockwise and turns the data; `mirrored` turns only the preview.
+    Zero and empty leave the size and the format to the station. `rotation` is clockwise and turns the data; `mirrored`
+    turns only the preview.
     """
 
     kind: str
@@ -45,45 +62,30 @@ class CameraChoice:
     pixel_format: str = ""
     rotation: int = 0
     mirrored: bool = True
+    secret: str = field(default="", repr=False)
 
     @property
     def source(self) -> Source:
-        return {DEVICE: Source.CAMERA, DRAWN: Source.DRAWINGS}.get(self.kind, Source.RECORDING)
+        return _SOURCES.get(self.kind, Source.RECORDING)
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """The same for one camera, whatever its settings."""
+        return self.kind, self.place, self.secret
 
 
 def open_camera(choice: CameraChoice) -> Camera:
     if choice.kind == DEVICE:
-        return DeviceCamera(choice)
+        device = devices.find_device(choice.place, choice.name)
+        return DeviceCamera(device, (choice.width, choice.height), choice.pixel_format)
+    if choice.kind == NETWORK:
+        address = Address.parse(choice.secret)
+        return protocols().RtspCamera(address) if address.scheme == RTSP else protocols().MjpegCamera(address)
     return VideoCamera(Path(choice.place)) if choice.kind == VIDEO else FolderCamera(Path(choice.place))
 
 
 def upright(frame: Image, rotation: int) -> Image:
     return cv2.rotate(frame, ROTATIONS[rotation]) if rotation else frame
-
-
-class DeviceCamera:
-    def __init__(self, choice: CameraChoice) -> None:
-        device = next((one for one in devices.list_devices() if one.id == choice.place), None)
-        if device is None:
-            raise CaptureError(tr("The camera is not connected. Plug it in, or choose another."))
-        self._capture = cv2.VideoCapture(device.index, devices.BACKEND)
-        if not self._capture.isOpened():
-            raise CaptureError(tr("The camera is busy. Close the program that is using it."))
-        # The format decides which sizes there are, so it is set first.
-        if choice.pixel_format:
-            self._capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*choice.pixel_format))
-        if choice.width:
-            self._capture.set(cv2.CAP_PROP_FRAME_WIDTH, choice.width)
-            self._capture.set(cv2.CAP_PROP_FRAME_HEIGHT, choice.height)
-
-    def read(self) -> Image:
-        delivered, frame = self._capture.read()
-        if not delivered:
-            raise CaptureError(tr("The camera has stopped, or another program has it. Check its cable."))
-        return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
-
-    def close(self) -> None:
-        self._capture.release()
 
 
 class Pace:

@@ -1,13 +1,13 @@
 """What belongs to this computer rather than to a gallery, such as its cameras. It is one JSON file."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from station.capture.cameras import CameraChoice
+from station.capture.cameras import ROTATIONS, CameraChoice
 from station.support.files import private_file
 
 
@@ -16,7 +16,7 @@ def default_file() -> Path:
 
 
 class Preferences:
-    """A file that is missing or damaged holds no preference."""
+    """A file that is missing or damaged holds no preference. Only its owner can read it: it may hold a password."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path or default_file()
@@ -32,9 +32,11 @@ class Preferences:
 
     def camera(self, role: str) -> CameraChoice | None:
         try:
-            return CameraChoice(**self.get(f"{role} camera"))
+            choice = CameraChoice(**self.get(f"{role} camera"))
         except TypeError:
             return None
+        well_typed = all(getattr(choice, field.name).__class__ is field.type for field in fields(choice))
+        return choice if well_typed and choice.rotation in (0, *ROTATIONS) else None
 
     def set_camera(self, role: str, choice: CameraChoice | None) -> None:
         self.set(f"{role} camera", choice and asdict(choice))

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from station.cli.context import Context, echo, echo_records, json_option
+from station.cli.context import Context, echo, echo_json, echo_records, json_option, secret
+from station.support import clock
 
 if TYPE_CHECKING:
     from station.desk import Desk
+    from station.desk.scanners import Scanners
     from station.pipeline.session import Guidance
 
 camera_option = click.option("--camera", is_flag=True, help="Capture each trait that has no image from its camera.")
@@ -57,10 +59,69 @@ def cameras(invocation: click.Context, as_json: bool) -> None:
 @cameras.command()
 @click.argument("role", type=click.Choice(["face", "iris"]))
 @click.argument("place", metavar="CAMERA")
+@click.option("--watch", is_flag=True, help="CAMERA is a folder in which a scanner's program saves its pictures.")
+@click.option("--user", default="", help="A network camera's user name. Its password is asked for.")
 @click.pass_obj
-def use(context: Context, role: str, place: str) -> None:
-    """Choose a camera by its id, a video or a folder of images that stands in for one, or `none`."""
+def use(context: Context, role: str, place: str, watch: bool, user: str) -> None:
+    """Choose a camera.
+
+    CAMERA is the id of a camera or a scanner, an RTSP or MJPEG address, a video or a folder of images that stands in
+    for a camera, or `none`.
+    """
+    if watch and user:
+        raise click.UsageError("--watch is for a folder and --user for an address. Give one of them.")
     with context.desk() as desk:
         rig = desk.cameras()
-        rig.choose(role, choice := None if place == "none" else rig.named(place))
+        password = secret("The camera's password", "STATION_CAMERA_PASSWORD") if user else ""
+        rig.choose(role, choice := None if place == "none" else rig.named(place, watch, user, password))
     echo(f"The {role} camera is {choice.name}." if choice else f"There is no {role} camera.")
+
+
+@contextmanager
+def _scanners(context: Context) -> Iterator[Scanners]:
+    with context.desk() as desk:
+        yield context.api.scanners.scanners_of(desk)
+
+
+@cameras.command()
+@json_option
+@click.pass_obj
+def scanners(context: Context, as_json: bool) -> None:
+    """Look for MOSIP scanners on this computer, and show their certificates."""
+    with _scanners(context) as known:
+        records = [
+            {
+                "id": one.id,
+                "name": one.name,
+                "state": one.state,
+                "issuer": one.issuer,
+                "valid until": clock.stamp(one.valid_until) if one.valid_until else "",
+                "fingerprint": one.fingerprint,
+            }
+            for one in known.find()
+        ]
+    if as_json:
+        echo_json(records)
+        return
+    # A table would have to cut the fingerprint short.
+    paragraphs = ("\n".join(f"{name}: {value}" for name, value in record.items() if value) for record in records)
+    echo("\n\n".join(paragraphs) or "No scanner answers. Plug it in, and start its maker's service.")
+
+
+@cameras.command()
+@click.argument("fingerprint")
+@click.pass_obj
+def approve(context: Context, fingerprint: str) -> None:
+    """Trust the captures that a connected scanner signs with this certificate."""
+    with _scanners(context) as known:
+        echo(f"{known.approve(fingerprint).name} is approved.")
+
+
+@cameras.command()
+@click.argument("fingerprint")
+@click.pass_obj
+def revoke(context: Context, fingerprint: str) -> None:
+    """Stop trusting a scanner's certificate."""
+    with _scanners(context) as known:
+        known.revoke(fingerprint)
+    echo("The approval is revoked.")

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from station.capture.devices import list_devices
+from station.capture.devices import list_devices, require_backend
 from station.desk import pinning
 from station.desk.api import Desk
 from station.desk.engine import Engines
+from station.desk.scanners import Scanners
 from station.domain.accounts import Permission
 from station.domain.packs import PACKS
 from station.errors import GalleryError, StationError
@@ -62,7 +63,7 @@ def _device() -> tuple[str, str]:
 
 
 def _cameras() -> tuple[str, str]:
-
+    require_backend()
     names = [device.name for device in list_devices()]
     return (OK, ", ".join(names)) if names else (NOTE, "None was found. Files work without one.")
 
@@ -89,6 +90,8 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
         found = [f"Every page is intact. People: {gallery.people.count():,}."]
         if desk.account.may(Permission.AUDIT):
             found.append(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
+        if approved := Scanners(gallery).approved():
+            found.append(f"Approved scanners: {len(approved)}.")
         if expired := desk.count_people(expired=True):
             found.append(f"Consent has expired for {expired:,}; see `station list --expired`.")
         if needing := desk.count_people(needing_samples=True):

@@ -1,0 +1,1 @@
+"""Cameras that are reached by an RTSP or MJPEG address."""
