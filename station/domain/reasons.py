@@ -50,6 +50,25 @@ class Reason(StrEnum):
     )
     MODEL = "model", tr("The models could not be used.")
 
+    # Why a challenge was failed.
+    NO_TURN = (
+        "no_turn",
+        tr(
+            "The head did not turn in depth as asked, and a picture cannot. Follow the arrow, turning a little further."
+        ),
+        tr("The head did not turn as asked"),
+    )
+    OUT_OF_STEP = (
+        "out_of_step",
+        tr("The turns did not follow the arrows, and a recording cannot. Hold each turn until the next arrow."),
+        tr("The turns did not follow the arrows"),
+    )
+    TRACK_BROKEN = (
+        "track_broken",
+        tr("The face left the picture, was covered or changed during the turns. Stay in view until the arrows end."),
+        tr("Stay in view"),
+    )
+
     # Why a face is not usable.
     NO_FACE = "no_face", tr("No face was found. Look at the camera, in good light."), tr("Look at the camera")
     NO_FACE_IN_THE_DARK = (
@@ -173,6 +192,11 @@ class Reason(StrEnum):
         "little_pattern",
         tr("Too little of the iris's pattern shows. Open the eye wide, clear of the lashes, and hold still."),
         tr("Open your eyes wider"),
+    )
+    EYE_PRINTED = (
+        "eye_printed",
+        tr("The eye looks printed. Show the eye itself, with the iris camera's lamp lit."),
+        tr("Look into the iris camera yourself"),
     )
     SAME_EYE = (
         "same_eye",

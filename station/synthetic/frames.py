@@ -14,6 +14,7 @@ from station.synthetic.canvas import paint, photographed
 from station.synthetic.eyes import RADIUS
 from station.synthetic.faces import draw_face
 from station.synthetic.people import DrawnPerson
+from station.synthetic.visitors import Act, Visitor
 
 SIZE = (2352, 1728)
 # In pixels, as in the frames of CASIA-Iris-Distance.
@@ -35,9 +36,7 @@ def compose(
     face: Image, landmarks: Array, eyes: Mapping[Trait, tuple[Image, Circle]], pose: Pose
 ) -> tuple[Array, dict[Trait, Circle]]:
     """A picture of a face with five landmarks, wearing eyes with the given limbus; and where each iris lies."""
-    place = np.multiply(pose.middle, SIZE)
-    scale = pose.zoom * EYE_GAP / float(np.linalg.norm(landmarks[1] - landmarks[0]))
-    to_frame = similarity(landmarks[:2].mean(axis=0), tuple(place), scale, pose.roll)
+    to_frame = _to_frame(landmarks, pose)
     picture = warp(face, to_frame, SIZE).astype(np.float32)
     irises = {}
     # The person's right eye is on the left of the picture.
@@ -46,6 +45,12 @@ def compose(
             irises[side] = Circle(x, y, pose.zoom * IRIS_DIAMETER / 2)
             _set_in(picture, *eyes[side], irises[side], pose.roll)
     return picture, irises
+
+
+def _to_frame(landmarks: Array, pose: Pose) -> Array:
+    place = np.multiply(pose.middle, SIZE)
+    scale = pose.zoom * EYE_GAP / float(np.linalg.norm(landmarks[1] - landmarks[0]))
+    return similarity(landmarks[:2].mean(axis=0), tuple(place), scale, pose.roll)
 
 
 def _set_in(picture: Array, photograph: Image, limbus: Circle, target: Circle, roll: float) -> None:
@@ -64,12 +69,22 @@ def composite(person: DrawnPerson, shot: int, pose: Pose | None = None) -> Image
 
     Unless a `pose` is given the head is whole, and the irises are about 130 pixels across.
     """
+    return _composite(person, shot, pose)[0]
+
+
+def composite_visitor(person: DrawnPerson, act: Act = Act.LIVE, seed: int | None = None) -> Visitor:
+    """The person in motion before a camera that shows the face and both irises."""
+    return Visitor(*_composite(person, 1, Pose((0.5, 0.42), 0, 0.75)), act, seed)
+
+
+def _composite(person: DrawnPerson, shot: int, pose: Pose | None) -> tuple[Image, Array]:
     random = np.random.default_rng([person.number, len(Trait), shot])
     middle = (random.uniform(0.46, 0.54), random.uniform(0.41, 0.44))
     pose = pose or Pose(middle, random.uniform(-3, 3), random.uniform(0.72, 0.78))
     portrait = draw_face(person.number)
     eyes = {side: _with_limbus(person.photograph(side, shot)) for side in (Trait.LEFT, Trait.RIGHT)}
-    return photographed(random, compose(portrait.picture, portrait.landmarks, eyes, pose)[0])
+    picture = photographed(random, compose(portrait.picture, portrait.landmarks, eyes, pose)[0])
+    return picture, moved(portrait.landmarks, _to_frame(portrait.landmarks, pose))
 
 
 def _with_limbus(photograph: Image) -> tuple[Image, Circle]:

@@ -2,20 +2,23 @@
 
 import csv
 import itertools
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from station.capture.cameras import Pace
 from station.capture.images import to_png
+from station.domain.liveness import Turn
 from station.domain.traits import Trait
 from station.errors import InputError
 from station.support.arrays import Image
 from station.synthetic.eyes import DrawnEye, draw_eye
 from station.synthetic.faces import Portrait, draw_face
+from station.synthetic.visitors import Act, Visitor
 
 SHOTS = 4
 _FRAMES_A_SECOND, _FRAMES_A_POSE = 12, 5
@@ -56,10 +59,19 @@ ENROLLED = CAST[:5]
 
 
 class SimulatedCamera:
-    """Shows the person and the trait that `scene` returns. The pose changes now and then, and the noise always."""
+    """Shows the person and the trait that `scene` returns. The pose changes now and then, and the noise always.
 
-    def __init__(self, scene: Callable[[], tuple[DrawnPerson, Trait]]) -> None:
-        self._scene, self._pace = scene, Pace(_FRAMES_A_SECOND)
+    Given a `prompt`, a face moves smoothly instead, and follows the turn that it returns in the way that `act` says.
+    """
+
+    def __init__(
+        self,
+        scene: Callable[[], tuple[DrawnPerson, Trait]],
+        prompt: Callable[[], Turn | None] | None = None,
+        act: Callable[[], Act] = lambda: Act.LIVE,
+    ) -> None:
+        self._scene, self._prompt, self._act, self._pace = scene, prompt, act, Pace(_FRAMES_A_SECOND)
+        self._visitor = lru_cache(1)(Visitor.drawn)
         self._random = np.random.default_rng()
         self._pose: tuple[object, Image] | None = None
         self._frames = itertools.count(_FRAMES_A_POSE * int(self._random.integers(SHOTS + 1, 10**6)))
@@ -67,6 +79,10 @@ class SimulatedCamera:
     def read(self) -> Image:
         self._pace.wait()
         (person, trait), shot = self._scene(), next(self._frames) // _FRAMES_A_POSE
+        if self._prompt and trait is Trait.FACE:
+            visitor, now = self._visitor(person.number, self._act()), time.monotonic()
+            visitor.notice(self._prompt(), now)
+            return visitor.picture(now)
         if self._pose is None or self._pose[0] != (person, trait, shot):
             self._pose = (person, trait, shot), person.photograph(trait, shot)
         return self._pose[1] ^ self._random.integers(0, 2, self._pose[1].shape, np.uint8)

@@ -33,6 +33,7 @@ LIMITS = (
     Limit("pupil contrast", Reason.PUPIL_FAINT, least=0.15, explains=True),
     Limit("sharpness", Reason.IRIS_BLURRED, least=0.2, explains=True),
     Limit("sharpness", Reason.IRIS_BLURRED, least=0.09),
+    Limit("signs of a print", Reason.EYE_PRINTED, most=1),
     Limit("pattern", Reason.LITTLE_PATTERN, least=0.5),
     Limit("pattern past flaws", Reason.LITTLE_PATTERN, least=0.85),
 )
@@ -44,6 +45,10 @@ METERS = (
 )
 _NARROW = 0.55
 _WHITE = 250
+# As shares of the skin's level: a pupil that is grey, a highlight that is dull, and a printer's screen that shows.
+_GREY_PUPIL, _DULL_HIGHLIGHT, _SCREEN = 0.3, 1.1, 0.03
+# A highlight of this level may have been cut off by the sensor, so it is not dull.
+_SATURATED = 245
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 # What white noise of one grey level adds to the measure of sharpness.
 _NOISE_GAIN = 0.08
@@ -81,6 +86,7 @@ def assess(frame: Image, eye: LocatedEye, strip: Strip, pattern: float) -> Quali
         "dilation": dilation,
         "pattern": pattern,
         "banding": eye.banding,
+        "signs of a print": _signs_of_a_print(eye),
         "pattern past flaws": pattern if suspect else 1,
         "noise": (noise := _noise(eye)),
         "sharpness": 100 * _sharpness(strip, noise) / (_range(eye.crop) + 1),
@@ -90,6 +96,25 @@ def assess(frame: Image, eye: LocatedEye, strip: Strip, pattern: float) -> Quali
     # In a narrow eye, a pupil that does not stand out is behind the lid.
     measures["pupil past lids"] = measures["pupil contrast"] if measures["usable area"] < _NARROW else 1
     return Quality.judged(measures, LIMITS, METERS)
+
+
+def _signs_of_a_print(eye: LocatedEye) -> int:
+    """Ink is not as black as a pupil, paper is no brighter in the highlight than beside it, and a printer leaves dots.
+
+    A real eye on a poor sensor may show any one of these.
+    """
+    crop = eye.crop[::2, ::2]
+    rows, columns = (2 * axis for axis in np.ogrid[: crop.shape[0], : crop.shape[1]])
+    pupil, disc = (
+        crop[np.hypot(columns - edge.x, rows - edge.y) < max(2, share * edge.radius)]
+        for edge, share in ((eye.outline.pupil, 0.8), (eye.outline.limbus, 1))
+    )
+    if not (pupil.size and disc.any()):
+        return 0
+    skin = float(np.percentile(crop[crop > 0], 90))
+    is_grey = np.percentile(pupil, 25) > _GREY_PUPIL * skin
+    is_dull = disc.max() < min(_DULL_HIGHLIGHT * skin, _SATURATED)
+    return int(is_grey) + int(is_dull) + int(eye.banding > _SCREEN * skin)
 
 
 def _level(crop: Array, x: float, y: float, radius: float, angles: Array) -> float:

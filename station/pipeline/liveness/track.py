@@ -1,0 +1,100 @@
+"""One face, followed from frame to frame at a small part of the cost of reading it."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from station.domain.liveness import Turn
+from station.pipeline.face.align import aligned, face_size
+from station.pipeline.face.detector import Detector
+from station.pipeline.face.reader import FaceReader, FaceSample
+from station.pipeline.geometry import colour, fitted
+from station.pipeline.liveness.depth import FaceView, parallax, yaw
+from station.support import assets
+from station.support.arrays import Array, Image
+
+# A face that is not seen for longer than this has left.
+GAP_SECONDS = 1.0
+# In distances between the eyes: the most that a face moves between frames, and the least parallax of a turned head.
+_MOST_STEP, LEAST_PARALLAX = 1.5, 0.025
+# Frames that correlate less than this may show different faces, so the encoder is asked.
+_SMOOTH = 0.75
+# The least cosine of one face's embeddings: in like poses at one sitting, and between facing ahead and turned.
+_SAME_POSE, _ANY_POSE = 0.6, 0.4
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    faces: FaceReader
+    pixels: Image
+    landmarks: Array
+    at: float
+
+    @cached_property
+    def view(self) -> FaceView:
+        return FaceView(self.pixels, self.landmarks)
+
+    @cached_property
+    def features(self) -> Array:
+        return self.faces.features(aligned(self.pixels, self.landmarks))
+
+    def is_near(self, landmarks: Array) -> bool:
+        return bool(np.linalg.norm(landmarks - self.landmarks, axis=1).max() < _MOST_STEP * face_size(self.landmarks))
+
+
+class Track:
+    """It starts with a sample and the image that it was read from. Turns are measured from that pose."""
+
+    def __init__(self, faces: FaceReader, image: Image, sample: FaceSample, at: float) -> None:
+        assert sample.landmarks is not None
+        self._faces, self._embedding, self._size = faces, sample.embedding, max(image.shape[:2])
+        pixels, landmarks = colour(image), sample.landmarks[0]
+        self._first = self._last = self._sighting(pixels, landmarks, at) or _Sighting(faces, pixels, landmarks, at)
+
+    @property
+    def landmarks(self) -> Array:
+        return self._last.landmarks
+
+    @property
+    def yaw(self) -> float:
+        return yaw(self._last.landmarks) - yaw(self._first.landmarks)
+
+    def has_ended(self, at: float) -> bool:
+        return at - self._last.at > GAP_SECONDS
+
+    def follow(self, frame: Image, at: float) -> bool:
+        """Whether the frame shows this face. One that does not is passed over, since it may only be blurred."""
+        pixels = colour(frame if max(frame.shape[:2]) == self._size else fitted(frame, self._size, 1)[0])
+        last = self._last
+        if not (seen := self._sighting(pixels, last.landmarks, at)):
+            near = (self._sighting(pixels, face, at) for face in self._faces.detect(pixels) if last.is_near(face))
+            seen = next(near, None)
+        if seen and (last.view.likeness(seen.view) >= _SMOOTH or _cosine(last.features, seen.features) >= _SAME_POSE):
+            self._last = seen
+        return self._last is seen
+
+    def is_in_depth(self, turn: Turn) -> bool:
+        """Whether the nose has moved as a head's does, and that head is the one of the first sample."""
+        if turn.side * parallax(self._first.view, self._last.view) < LEAST_PARALLAX:
+            return False
+        return _cosine(self._embedding, self._last.features) >= _ANY_POSE
+
+    def holds(self, sample: FaceSample) -> bool:
+        """Whether a sample from the frame that was followed last is of this face."""
+        assert sample.landmarks is not None
+        return self._last.is_near(sample.landmarks[0]) and _cosine(self._embedding, sample.embedding) >= _SAME_POSE
+
+    def _sighting(self, pixels: Image, guess: Array, at: float) -> _Sighting | None:
+        found = refiner().confirm(pixels, guess)
+        return _Sighting(self._faces, pixels, found.landmarks, at) if found else None
+
+
+@cache
+def refiner() -> Detector:
+    """The shipped detector tracks for either pack: its landmarks are the steadier, and the limits are set on them."""
+    return Detector(assets.MODELS / "face-detector.safetensors")
+
+
+def _cosine(first: Array, second: Array) -> float:
+    return float(np.vdot(first, second) / np.linalg.norm(first) / np.linalg.norm(second))
