@@ -57,7 +57,8 @@ class MosipScanner:
         images = capture.images(answer, self._trusted())
         # Someone with one eye would never get through a capture of both.
         self._both_eyes = self._both_eyes and not (both and len(images) < len(device.traits))
-        for shows in sorted(images, reverse=True):
+        # The eye that is asked for goes last, so that it stays on the screen.
+        for shows in sorted(images, key=lambda one: one is trait):
             show(Shot(images[shows], shows))
 
     def _ready(self) -> MosipDevice:
