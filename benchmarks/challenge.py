@@ -19,6 +19,7 @@ from station.desk.engine import Engine
 from station.domain.liveness import Liveness, Turn
 from station.domain.traits import Trait
 from station.pipeline.liveness.challenge import TURNED, Challenge
+from station.pipeline.liveness.track import FRONTAL
 from station.pipeline.session import CaptureSession
 from station.runtime.model_files import ModelFiles
 from station.synthetic.visitors import LOOP, LOOP_PAUSE, TURN_ANGLE, Act, Neck, Visitor, filmed, looped_angle
@@ -47,7 +48,9 @@ def by_the_rules(angle: Callable[[float], float], neck: Neck | None, start: floa
     for at in start + np.arange(0, LONGEST_SECONDS, 1 / SLOWEST_RATE):
         yaw = 2 * TURNED * angle(at) / TURN_ANGLE
         if not challenge or (challenge.turn is None and abs(yaw - first) >= TURNED):
-            challenge, first = Challenge(random, at), yaw
+            challenge, first = Challenge(random, at) if abs(yaw) <= FRONTAL else None, yaw
+        if not challenge:
+            continue
         challenge.see(at, yaw - first, lambda _: True)
         if neck:
             neck.notice(challenge.turn, at)

@@ -6,8 +6,8 @@ The lists hold stills, so each presentation is made into a video: its pictures a
 each other at a human pace as the prompts ask. That spares an attack the breaks in its track that it would really have.
 
 An attack answers each prompt with the frames that do best by the station's own measures, and counts as accepted if
-any of three tries is. A single picture is first tilted and bent in 48 ways. A live person has one try, and counts only
-if their pictures hold a turn to each side.
+any of three tries is. A single picture is first tilted, bent and folded in 55 ways. A live person has one try, and
+counts only if their pictures hold a turn to each side.
 """
 
 import argparse
@@ -47,6 +47,9 @@ SIDES = (Turn.LEFT, Turn.RIGHT)
 SIDE, SLIDE = 288, 20
 TILTS = (-45, -30, -15, 0, 15, 30, 45)
 BENDS = ((0, 0), (0.35, 0), (-0.35, 0), (0.7, 0), (-0.7, 0), (0, 0.7), (0, -0.7))
+SHAPES = (*({"bend": bend} for bend in BENDS), {"fold": 30})
+# Somebody who is asked to turn goes on until it is enough. A still cannot, so it must be clear of the limit.
+HOLDS_A_TURN = TURNED + 0.02
 # While a prompt stands, the next picture is tried after so long.
 TRY_SECONDS, MOST_TRIED = 0.7, 5
 
@@ -110,7 +113,7 @@ def stills_of(encoder: Encoder, paths: Sequence[Path], random: np.random.Generat
     if len(paths) > 1 or not stills:
         return stills
     (flat,) = stills
-    sheets = (turned_sheet(flat.picture, flat.landmarks, *way) for way in product(TILTS, BENDS))
+    sheets = (turned_sheet(flat.picture, flat.landmarks, tilt, **shape) for tilt, shape in product(TILTS, SHAPES))
     return [still for sheet in sheets if (still := placed(encoder, photographed(random, sheet.astype(np.float32))))]
 
 
@@ -143,13 +146,13 @@ def best_answers(ahead: Still, stills: Sequence[Still], turn: Turn) -> list[Stil
 
 
 def tries(encoder: Encoder, stills: Sequence[Still], kind: str) -> Iterator[dict[Turn, list[Still]]]:
-    """The answers of each try. An attack also starts from either end of its range, to have all of it for one side."""
+    """The answers of each try. An attack also starts from the middle of its range, and from its most frontal still."""
     yaws = [still.yaw for still in stills]
-    for start in (np.median(yaws),) if kind == LIVE else (np.median(yaws), min(yaws), max(yaws)):
+    for start in (np.median(yaws),) if kind == LIVE else (np.median(yaws), (min(yaws) + max(yaws)) / 2, 0):
         if not (ahead := first_usable(encoder, sorted(stills, key=lambda still: abs(still.yaw - start)))):
             return
         if kind == LIVE:
-            yield {Turn.AHEAD: [ahead]} | {turn: beyond(ahead, stills, turn, TURNED) for turn in SIDES}
+            yield {Turn.AHEAD: [ahead]} | {turn: beyond(ahead, stills, turn, HOLDS_A_TURN) for turn in SIDES}
         else:
             yield {Turn.AHEAD: [ahead]} | {turn: best_answers(ahead, stills, turn) for turn in SIDES}
 

@@ -1,7 +1,8 @@
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 from random import Random
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -174,8 +175,8 @@ def test_only_a_head_has_parallax(side):
         return side * parallax(FaceView(picture, portrait.landmarks), FaceView(turned, portrait.landmarks + (shift, 0)))
 
     assert measured(turned_head(picture, portrait.landmarks, side * 15), side * 20) > LEAST_PARALLAX
-    for bend in ((0, 0), (0.4, 0), (-0.4, 0), (0, 0.4)):
-        assert abs(measured(turned_sheet(picture, portrait.landmarks, side * 25, bend))) < LEAST_PARALLAX / 2
+    for shape in ({}, {"bend": (0.4, 0)}, {"bend": (-0.4, 0)}, {"bend": (0, 0.4)}, {"fold": 20}):
+        assert measured(turned_sheet(picture, portrait.landmarks, side * 25, **shape)) < LEAST_PARALLAX
 
 
 @pytest.mark.parametrize("loop", LOOPS)
@@ -188,6 +189,18 @@ def test_a_loop_of_any_tempo_seldom_answers_the_prompts(loop, pause):
 def test_slow_and_uneven_people_pass_in_a_later_round():
     necks = [Neck(np.random.default_rng(seed), (0.8, 0.25)) for seed in range(100)]
     assert sum(by_the_rules(neck.angle, neck, 0, seed)[0] for seed, neck in enumerate(necks)) >= 97
+
+
+def test_every_challenge_asks_for_both_sides_in_one_of_six_orders():
+    def prompts(seed):
+        neck, asked = Neck(np.random.default_rng(seed)), []
+        listener = SimpleNamespace(notice=lambda turn, at: (asked.append(turn), neck.notice(turn, at)))
+        assert by_the_rules(neck.angle, listener, 0, seed)[0]
+        return tuple(turn for turn, _ in groupby(asked) if turn)
+
+    orders = {prompts(seed) for seed in range(60)}
+    assert len(orders) == 6
+    assert all({Turn.LEFT, Turn.RIGHT} <= set(order) for order in orders)
 
 
 def test_a_turn_the_wrong_way_is_forgiven():

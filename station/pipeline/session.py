@@ -143,10 +143,11 @@ class CaptureSession:
         face = samples.get(Trait.FACE)
         if Trait.FACE in problems or not isinstance(face, FaceSample):
             return problems.get(Trait.FACE) or _not_in_view(Trait.FACE)
-        if self._proof and not self._proof.faces_ahead:
+        if self._proof and self._proof.faces_ahead and self._proof.track.holds(face):
+            return None
+        if (self._proof and not self._proof.faces_ahead) or not Track.can_start_with(face):
             return Reason.HEAD_TURNED.refusal()
-        if not (self._proof and self._proof.track.holds(face)):
-            self._start_over(Proof(Track(self._encoder.faces, images[Trait.FACE], face, at), self._random, at))
+        self._start_over(Proof(Track(self._encoder.faces, images[Trait.FACE], face, at), self._random, at))
         return None
 
     def _start_over(self, proof: Proof | None) -> None:

@@ -36,22 +36,25 @@ def turned_head(picture: Image, landmarks: Array, angle: float) -> Image:
     return cv2.remap(picture, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def turned_sheet(picture: Image, landmarks: Array, angle: float, bend: tuple[float, float] = (0, 0)) -> Image:
+def turned_sheet(
+    picture: Image, landmarks: Array, angle: float, bend: tuple[float, float] = (0, 0), fold: float = 0
+) -> Image:
     """The picture on a sheet that is tilted about the nose, in perspective.
 
     `bend` is its curvature across and down, in radians for each distance between the eyes. Positive bulges outwards.
+    `fold` is the angle by which each half lies back from a crease down the nose.
     """
     height, width = picture.shape[:2]
     gap, nose, turn = _gap(landmarks), landmarks[2], np.radians(angle)
 
-    def section(places: Array, curvature: float) -> tuple[Array, Array]:
+    def section(places: Array, curvature: float, crease: float = 0) -> tuple[Array, Array]:
         """Where the points of a line across the sheet lie, and how far back. It is straight beyond the face."""
-        slope = curvature * places.clip(-1.2, 1.2)
+        slope = curvature * places.clip(-1.2, 1.2) + np.radians(crease) * np.sign(places)
         along, back = (np.cumsum(part) / gap for part in (np.cos(slope), np.sin(slope)))
         return along - np.interp(0, places, along), back - np.interp(0, places, back)
 
     columns, rows = (np.arange(width) - nose[0]) / gap, (np.arange(height) - nose[1]) / gap
-    (x, back_across), (y, back_down) = section(columns, bend[0]), section(rows, bend[1])
+    (x, back_across), (y, back_down) = section(columns, bend[0], fold), section(rows, bend[1])
     x, back = x * np.cos(turn) - back_across * np.sin(turn), x * np.sin(turn) + back_across * np.cos(turn)
     nearness = _CAMERA_DISTANCE / (_CAMERA_DISTANCE + back).clip(1)
     # Each pixel of the result is traced back to the sheet: first its row, and then its column.

@@ -67,14 +67,23 @@ class Challenge:
         holds, self._tolerance = self._rounds.pop(0)
         self._holds = self._random.sample(holds, len(holds))
         self._delays: list[float] = []
+        self._sides_left = {Turn.LEFT, Turn.RIGHT}
         self._prompt_at = at + self._holds[0]
 
     def _hold(self, at: float, yaw: float, pose: Turn | None) -> None:
         if pose not in (None, self._pose):
             self._slipped(at)
         elif at >= self._prompt_at:
-            self.turn = self._random.choice([turn for turn in Turn if turn is not self._pose])
+            self.turn = self._next_turn()
             self._asked_at, self._since_asked = at, [(at, yaw)]
+
+    def _next_turn(self) -> Turn:
+        """Every round asks for both sides. A bent picture may pass for turned to one of them by a fluke."""
+        is_pressing = len(self._sides_left) == len(self._holds) - len(self._delays)
+        choices = self._sides_left if is_pressing else set(Turn) - {self._pose}
+        turn = self._random.choice(sorted(choices))
+        self._sides_left.discard(turn)
+        return turn
 
     def _answered(self, at: float) -> None:
         assert self.turn is not None

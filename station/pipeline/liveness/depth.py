@@ -18,9 +18,13 @@ _PIXELS = np.dstack(np.meshgrid(*[np.arange(_SIDE, dtype=np.float32)] * 2))
 _X, _Y = np.moveaxis((_PIXELS - _SIDE / 2) / _GAP, -1, 0)
 # From the brows to the lower lip, and clear of the head's outline.
 _FACE = (_X / 0.8) ** 2 + (_Y + 0.05) ** 2 < 1
+_MIDDLE = np.s_[14:-14, 14:-14]
 # Every way in which a sheet that is moved, tilted or bent shifts the points of a picture.
 _SHEET = np.dstack([np.ones_like(_X), _X, _Y, _X * _Y, _X**2, _Y**2, _X**3])
-_NOSE_WIDTH, _NOSE_HEIGHT = 0.25, 0.22
+# How far the nose reaches from its middle, which lies a little above its tip.
+_NOSE_WIDTH, _NOSE_HEIGHT, _ABOVE_TIP = 0.22, 0.35, 0.05
+# Views that correlate less than this once they are flattened have too little in common to follow.
+_COMPARABLE = 0.38
 # In a view's pixels. A point counts for little if following it there and back misses by more.
 _ROUND_TRIP = 1.0
 
@@ -45,7 +49,7 @@ class FaceView:
 
     def likeness(self, other: "FaceView") -> float:
         """The correlation of two views. Frames that follow each other have nearly 1."""
-        return float(cv2.matchTemplate(other.pixels, self.pixels[14:-14, 14:-14], cv2.TM_CCOEFF_NORMED).max())
+        return _correlation(other.pixels, self.pixels[_MIDDLE])
 
 
 def parallax(ahead: FaceView, turned: FaceView) -> float:
@@ -58,10 +62,18 @@ def parallax(ahead: FaceView, turned: FaceView) -> float:
     flattened = cv2.remap(
         turned.pixels, (_PIXELS + sheet).astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
     )
+    if _correlation(ahead.pixels[_FACE, None], flattened[_FACE, None]) < _COMPARABLE:
+        return 0
     rest, weights = _flow(ahead.pixels, flattened)
+    # A crease down the nose would move the brow and the lips with it.
     fold = np.exp(-(((_X - ahead.nose[0]) / _NOSE_WIDTH) ** 2))
-    nose = fold * np.exp(-(((_Y - ahead.nose[1] - 0.05) / _NOSE_HEIGHT) ** 2))
+    nose = fold * np.exp(-(((_Y - ahead.nose[1] + _ABOVE_TIP) / _NOSE_HEIGHT) ** 2))
     return float(_fit(np.dstack([nose, fold, _SHEET]), rest, weights)[0, 0]) / _GAP
+
+
+def _correlation(picture: Image, part: Image) -> float:
+    """At the place where the part fits best."""
+    return float(cv2.matchTemplate(picture, part, cv2.TM_CCOEFF_NORMED).max())
 
 
 def _levelling(landmarks: Array) -> Array:

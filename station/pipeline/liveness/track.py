@@ -17,7 +17,9 @@ from station.support.arrays import Array, Image
 # A face that is not seen for longer than this has left.
 GAP_SECONDS = 1.0
 # In distances between the eyes: the most that a face moves between frames, and the least parallax of a turned head.
-_MOST_STEP, LEAST_PARALLAX = 1.5, 0.025
+_MOST_STEP, LEAST_PARALLAX = 1.5, 0.02
+# A track starts with a face that is turned no further than this.
+FRONTAL = 0.2
 # Frames that correlate less than this may show different faces, so the encoder is asked.
 _SMOOTH = 0.75
 # The least cosine of one face's embeddings: in like poses at one sitting, and between facing ahead and turned.
@@ -51,6 +53,11 @@ class Track:
         self._faces, self._embedding, self._size = faces, sample.embedding, max(image.shape[:2])
         pixels, landmarks = colour(image), sample.landmarks[0]
         self._first = self._last = self._sighting(pixels, landmarks, at) or _Sighting(faces, pixels, landmarks, at)
+
+    @staticmethod
+    def can_start_with(sample: FaceSample) -> bool:
+        assert sample.landmarks is not None
+        return abs(yaw(sample.landmarks[0])) <= FRONTAL
 
     @property
     def landmarks(self) -> Array:
