@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication
 
 from station.capture.cameras import VIDEO, CameraChoice, Pace, open_camera
 from station.capture.preferences import Preferences
-from station.desk import Desk
+from station.desk import Desk, Entrance
 from station.domain.traits import Trait
 from station.gui import launch
 from station.gui.demo.script import enroll_drawn
@@ -154,7 +154,7 @@ with tempfile.TemporaryDirectory() as scratch:
     heart.timeout.connect(lambda: beats.append(time.monotonic()))
     heart.start()
     window = Window(
-        folder / "g.db",
+        Entrance(folder / "g.db"),
         desk.engines,
         Preferences(folder / "preferences.json"),
         opener=lambda choice: open_camera(choice) if choice.kind == VIDEO else Simulated(choice.place),

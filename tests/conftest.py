@@ -160,8 +160,12 @@ def open_samples():
 
 
 @pytest.fixture
-def make_driver(qtbot, monkeypatch, gallery, engines):
+def make_driver(qtbot, monkeypatch, gallery, session, engines):
+    """The challenge is off in `gallery`, as it takes seconds. Tests of it turn it on."""
     from driver import Driver
+
+    with Desk(session, engines) as desk:
+        desk.admin.change(challenge="off")
 
     monkeypatch.setattr("station.gui.pages.enroll_capture.PAUSE_SECONDS", 0)
     monkeypatch.setattr("station.gui.pages.enroll_capture.ENROLMENT_BURST", 4)

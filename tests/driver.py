@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
 from station.capture.cameras import DEVICE, CameraChoice
 from station.capture.preferences import Preferences
+from station.desk import Entrance
 from station.domain.traits import Trait
 from station.gui.pages.enroll import REVIEW
 from station.gui.window import Window
@@ -59,7 +60,7 @@ class Driver:
         self.preferences = Preferences(gallery.parent.parent / "preferences.json")
         for role in cameras:
             self.preferences.set_camera(role, CameraChoice(DEVICE, role, f"{role} camera"))
-        self.window = Window(gallery, engines, self.preferences, opener=self.stage)
+        self.window = Window(Entrance(gallery), engines, self.preferences, opener=self.stage)
         self.shell, self.gate = self.window.shell, self.window.gate
         self.shell.cameras.on_ask.append(self.stage.asked)
         self.window.resize(1366, 700)

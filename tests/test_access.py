@@ -14,7 +14,7 @@ from station.gallery import keyring
 from station.gallery import sign_in as store
 from station.gallery.audit import _mac
 from station.gallery.keyring import key_file
-from station.gallery.lockouts import STATION
+from station.gallery.lockouts import desk_subject
 from station.gallery.store import AuditEntry
 from station.support import clock
 from station.synthetic.people import CAST
@@ -133,15 +133,15 @@ def test_a_sustained_run_of_identifications_is_slowed_and_ages_out(desk, visit, 
     assert desk.verify(ONE.id, **visit(ONE)).matched
     waited = 0
     for _ in range(60):
-        later(seconds=(wait := lockouts.seconds(STATION)))
-        lockouts.check(STATION)
-        lockouts.count_failure(STATION)
+        later(seconds=(wait := lockouts.seconds(desk_subject(desk.session.desk))))
+        lockouts.check(desk_subject(desk.session.desk))
+        lockouts.count_failure(desk_subject(desk.session.desk))
         waited += wait
     assert waited > 60 * 100
     later(hours=1)
     assert [desk.identify(**stranger).matched for _ in range(2)] == [False] * 2
     for _ in range(25):
-        lockouts.count_failure(STATION)
+        lockouts.count_failure(desk_subject(desk.session.desk))
     desk.admin.lift_wait(None, "A school class was visiting")
     assert desk.identify(**visit(ONE)).matched
 

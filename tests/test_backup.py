@@ -106,7 +106,7 @@ def test_with_both_files_damaged_a_restore_works_and_says_what_it_undoes(tighten
     with pytest.raises(AccessError, match="station restore"):
         store.recover(gallery, recovery_key, None, PASSPHRASE)
     said = str(restore(gallery, tightened, None, PASSPHRASE))
-    assert ("erasures, shortened consents and stricter settings" in said, "policy is any" in said) == (True, True)
+    assert ("erasures, shortened consents, bars and stricter settings" in said, "policy is any" in said) == (True, True)
     assert len(state(gallery)[0]) == 2
 
 

@@ -29,7 +29,7 @@ def test_a_persons_life_in_the_gallery(station, images, tmp_path, monkeypatch):
     monkeypatch.setenv("STATION_GALLERY", str(tmp_path / "desk.db"))
     status, notice, _ = station("init")
     assert (status, "builtin" in notice, "station models use opencv" in notice) == (0, True, True)
-    assert station("identify", *images(1, 4))[:2] == (1, "no match. Nobody is enrolled.\n")
+    assert station("identify", *images(1, 4))[:2] == (1, "no match. Nobody is enrolled. Liveness: not checked.\n")
     assert station("enroll", "007", "--name", "O'Brien", "--consent", *images(1, 1, 2))[0] == 0
     assert [(one["id"], one["name"]) for one in json.loads(station("list", "--json")[1])] == [("007", "O'Brien")]
     assert station("list")[1].splitlines()[1].split()[:5] == ["007", "O'Brien", "2", "2", "2"]

@@ -14,12 +14,11 @@ from station.capture.images import to_png
 from station.capture.mosip import service
 from station.capture.network.address import Address
 from station.desk import doctor
-from station.desk.scanners import Scanners
 from station.domain.traits import Trait
 from station.errors import AccessError, CaptureError, InputError
 from station.synthetic.people import CAST
 
-ONE = CAST[0]
+ONE, _, NEW = CAST[:3]
 
 
 @pytest.fixture(autouse=True)
@@ -41,7 +40,7 @@ def audited(desk):
 
 
 def test_only_an_administrator_approves_and_a_new_key_replaces_the_old(desk, operator_desk, mock):
-    scanners, theirs, first = Scanners(desk.gallery), Scanners(operator_desk.gallery), mock.signer.fingerprint
+    scanners, theirs, first = desk.scanners, operator_desk.scanners, mock.signer.fingerprint
     with pytest.raises(AccessError):
         theirs.approve(first)
     scanners.approve(bytes.fromhex(first).hex(":").upper())
@@ -60,7 +59,7 @@ def test_only_an_administrator_approves_and_a_new_key_replaces_the_old(desk, ope
 
 
 def test_only_a_connected_scanners_certificate_can_be_approved(desk, mock):
-    mock.registered, scanners = False, Scanners(desk.gallery)
+    mock.registered, scanners = False, desk.scanners
     assert [one.state for one in scanners.find()] == ["not registered"]
     for fingerprint in ("", mock.signer.fingerprint):
         for change in (scanners.approve, scanners.revoke):
@@ -105,6 +104,30 @@ def test_an_address_and_a_folder_are_chosen_by_command_and_no_password_shows(
     assert "hidden" not in str([results, audited(desk)])
 
 
+def test_someone_is_enrolled_and_verified_at_an_approved_scanner(desk, mock):
+    shots = itertools.count(1)
+    mock.picture = lambda trait: NEW.photograph(trait, next(shots))
+    choice = desk.scanners.approve(mock.signer.fingerprint).choice
+    with desk.cameras() as cameras:
+        cameras.choose("iris", choice)
+        person = desk.enroll("new", consent=True, face=[NEW.photograph(Trait.FACE, 9)], cameras=cameras)
+        assert len(desk.gallery.people.samples(person.key)) == 1 + 3 + 3
+        assert desk.verify("new", face=NEW.photograph(Trait.FACE, 8), cameras=cameras).decision == "match"
+
+
+def test_one_file_for_each_trait_makes_a_visit_at_a_watched_folder(desk, tmp_path):
+    def save(trait):
+        if trait:
+            (folder / f"{trait}.png").write_bytes(to_png(ONE.photograph(trait, 30)))
+
+    (folder := tmp_path / "scans").mkdir()
+    with desk.cameras() as cameras:
+        for role in ("face", "iris"):
+            cameras.choose(role, cameras.named(str(folder), watch=True))
+        cameras.on_ask.append(save)
+        assert (desk.verify(ONE.id, cameras=cameras).decision, desk.attempts()[0]["source"]) == ("match", "files")
+
+
 def test_the_doctor_checks_the_back_end(monkeypatch):
     monkeypatch.setattr("cv2.videoio_registry.getCameraBackends", list)
     with pytest.raises(CaptureError, match="no camera can open"):
@@ -132,7 +155,7 @@ def test_a_scanner_is_approved_tried_and_revoked_in_the_window(no_cameras, desk,
     driver.open(driver.pages.people)
     assert driver.shell.cameras.frames(Trait.LEFT).peek() is None
 
-    Scanners(desk.gallery).revoke(mock.signer.fingerprint)
+    desk.scanners.revoke(mock.signer.fingerprint)
     driver.open(driver.pages.cameras)
     driver.until(lambda: "not approved" in panel.view.message)
 

@@ -27,7 +27,7 @@ def test_a_gallery_of_each_format_opens_whole(stored, engines, number):
         (person,) = desk.people()
         assert (person.id, person.name, person.samples) == (ONE.id, ONE.name, dict.fromkeys(Trait, 1))
         assert [attempt["decision"] for attempt in desk.attempts()] == ["match"]
-        assert ([one.name for one in desk.admin.accounts()], desk.admin.check_audit()) == (["admin", "front desk"], 8)
+        assert ([one.name for one in desk.admin.accounts()], desk.admin.check_audit()) == (["admin", "front desk"], 9)
         desk.renew_consent(ONE.id, True)
         assert desk.verify(ONE.id, **ONE.visit(9)).matched
         assert not desk.verify(ONE.id, **TWO.visit(9)).matched

@@ -17,15 +17,22 @@ from station.gallery.keyring import key_file
 SOURCE = Path(station.__file__).parent
 NEEDED = {
     Permission.VIEW: """status warm_up refresh change_passphrase people count_people person find photos lockout attempts
-        count_attempts review.shipped review.of_manifest review.of_gallery review.past_decisions""",
-    Permission.VISIT: "capture split cameras note_camera_change verify identify begin_visit second_opinion",
-    Permission.ENROLL: "rename take_consent renew_consent begin_capture enroll check_enrolment import_people",
-    Permission.OVERRIDE: "admin.lift_wait admin.admit",
+        count_attempts review.shipped review.of_manifest review.of_gallery review.past_decisions
+        scanners.approved scanners.find note_sign_in approval approved
+        site.desk site.roll_call site.events site.latest_event site.apply_retention""",
+    Permission.VISIT: """capture split cameras note_camera_change verify identify begin_visit second_opinion
+        site.sign_in site.sign_out""",
+    Permission.ENROLL: """rename take_consent renew_consent begin_capture enroll check_enrolment import_people
+        records.visitor_number records.register records.amend""",
+    Permission.OVERRIDE: """admin.lift_wait admin.admit
+        corrections.change_id corrections.remove_sample corrections.replace_sample corrections.swap_eyes""",
+    Permission.BAR: "records.bar records.unbar",
     Permission.ERASE: "erase admin.erase_expired",
     Permission.EXPORT: "admin.export_person admin.export_attempts admin.allow_export",
-    Permission.CONFIGURE: "admin.change admin.use_models admin.has_other_models",
+    Permission.CONFIGURE: """admin.change admin.use_models admin.has_other_models scanners.approve scanners.revoke
+        site.set_up""",
     Permission.MANAGE_ACCOUNTS: "admin.accounts admin.add_account admin.remove_account admin.reset_passphrase",
-    Permission.AUDIT: "admin.audit admin.count_audit admin.check_audit",
+    Permission.AUDIT: "admin.audit admin.count_audit admin.check_audit admin.export_audit",
     Permission.BACK_UP: "admin.back_up admin.restore",
 }
 TABLE = {name: permission for permission, names in NEEDED.items() for name in names.split()}

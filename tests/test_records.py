@@ -50,7 +50,7 @@ def test_two_programs_cannot_enroll_one_person_at_once(desk, session, engines, m
 
 def test_a_look_alike_takes_an_administrator_and_a_reason_and_is_audited(desk, operator_desk):
     twin = {"consent": True, "allow_duplicate": "Her twin; both came", **shots(ONE, "face", shot=1)}
-    with pytest.raises(AccessError, match="Only an administrator"):
+    with pytest.raises(AccessError, match="Only a supervisor"):
         operator_desk.enroll("twin", **twin)
     desk.enroll("twin", **twin)
     entries = {(one["action"], one["person"], one["note"]) for one in desk.admin.audit()}

@@ -54,7 +54,7 @@ def test_a_lost_trait_comes_back_only_if_an_administrator_vouches(desk, operator
         desk.verify(ONE.id, **ONE.visit(9))
     assert desk.attempts()[0]["decision"] == "refused"
     assert "need new samples" in desk.identify(**ONE.visit(9)).reason
-    with pytest.raises(EnrolmentError, match="administrator must vouch"):
+    with pytest.raises(EnrolmentError, match="supervisor must vouch"):
         operator_desk.enroll(ONE.id, consent=True, **shots(ONE, "face"), **shots(NEW, *EYES))
     with pytest.raises(AccessError):
         operator_desk.enroll(ONE.id, consent=True, vouch="I know her", **shots(ONE))

@@ -17,8 +17,10 @@ from station.cli import (
     evaluate,
     mdhnd_tables,
     people,
+    records,
     safekeeping,
     setup,
+    site,
     train,
     visits,
 )
@@ -26,9 +28,28 @@ from station.cli.context import JSON_DUE, PASSPHRASE, REFUSED, Context, echo, ec
 from station.errors import StationError
 
 SECTIONS: dict[str, tuple[click.Command, ...]] = {
-    "Setting up": (demo.demo, setup.init, cameras.cameras, setup.models, setup.settings, setup.doctor),
-    "People": (people.enroll, people.import_, people.list_, people.rename, people.renew, people.export, people.erase),
+    "Setting up": (demo.demo, setup.init, cameras.cameras, site.desk_, setup.models, setup.settings, setup.doctor),
+    "People": (
+        people.enroll,
+        records.register,
+        people.import_,
+        people.list_,
+        records.edit,
+        people.rename,
+        people.renew,
+        people.export,
+        people.erase,
+    ),
+    "Bars and corrections": (
+        records.bar,
+        records.unbar,
+        records.change_id,
+        records.remove_sample,
+        records.replace_sample,
+        records.swap_eyes,
+    ),
     "Visits": (visits.verify, visits.identify, visits.log, visits.lift, visits.admit),
+    "The site": (site.sign_in, site.sign_out, site.roll_call, site.events),
     "Accounts": (access.accounts, access.passphrase, access.recover),
     "Safekeeping": (safekeeping.backup, safekeeping.restore, safekeeping.audit),
     "Measuring and training": (evaluate.evaluate, train.train, mdhnd_tables.mdhnd_tables, classic.classic_tables),
@@ -74,17 +95,22 @@ class StationGroup(click.Group):
 @click.option(
     "--account", envvar="STATION_ACCOUNT", show_envvar=True, help="Who signs in, if not the first administrator."
 )
+@click.option(
+    "--desk", envvar="STATION_DESK", show_envvar=True, help="This desk's name, if not the one that this computer keeps."
+)
 @click.version_option(package_name="station")
 @click.pass_context
-def station(invocation: click.Context, gallery: Path | None, models: Path | None, account: str | None) -> None:
+def station(
+    invocation: click.Context, gallery: Path | None, models: Path | None, account: str | None, desk: str | None
+) -> None:
     """Enroll and verify people by face and iris. With no command, open the window.
 
     Exit status: 0 done or match, 1 no match, 2 refused.
     """
-    invocation.obj = context = Context(gallery, models and models.expanduser(), account)
+    invocation.obj = context = Context(gallery, models and models.expanduser(), account, desk)
     if invocation.invoked_subcommand is None:
         launch = start_window()
-        launch.run(launch.open_window(gallery, context.models, account, os.environ.get(PASSPHRASE)))
+        launch.run(launch.open_window(context.entrance, context.models, account, os.environ.get(PASSPHRASE)))
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -13,7 +13,6 @@ from station.support import clock
 
 if TYPE_CHECKING:
     from station.desk import Desk
-    from station.desk.scanners import Scanners
     from station.pipeline.session import Guidance
 
 camera_option = click.option("--camera", is_flag=True, help="Capture each trait that has no image from its camera.")
@@ -77,18 +76,12 @@ def use(context: Context, role: str, place: str, watch: bool, user: str) -> None
     echo(f"The {role} camera is {choice.name}." if choice else f"There is no {role} camera.")
 
 
-@contextmanager
-def _scanners(context: Context) -> Iterator[Scanners]:
-    with context.desk() as desk:
-        yield context.api.scanners.scanners_of(desk)
-
-
 @cameras.command()
 @json_option
 @click.pass_obj
 def scanners(context: Context, as_json: bool) -> None:
     """Look for MOSIP scanners on this computer, and show their certificates."""
-    with _scanners(context) as known:
+    with context.desk() as desk:
         records = [
             {
                 "id": one.id,
@@ -98,7 +91,7 @@ def scanners(context: Context, as_json: bool) -> None:
                 "valid until": clock.stamp(one.valid_until) if one.valid_until else "",
                 "fingerprint": one.fingerprint,
             }
-            for one in known.find()
+            for one in desk.scanners.find()
         ]
     if as_json:
         echo_json(records)
@@ -113,8 +106,8 @@ def scanners(context: Context, as_json: bool) -> None:
 @click.pass_obj
 def approve(context: Context, fingerprint: str) -> None:
     """Trust the captures that a connected scanner signs with this certificate."""
-    with _scanners(context) as known:
-        echo(f"{known.approve(fingerprint).name} is approved.")
+    with context.desk() as desk:
+        echo(f"{desk.scanners.approve(fingerprint).name} is approved.")
 
 
 @cameras.command()
@@ -122,6 +115,6 @@ def approve(context: Context, fingerprint: str) -> None:
 @click.pass_obj
 def revoke(context: Context, fingerprint: str) -> None:
     """Stop trusting a scanner's certificate."""
-    with _scanners(context) as known:
-        known.revoke(fingerprint)
+    with context.desk() as desk:
+        desk.scanners.revoke(fingerprint)
     echo("The approval is revoked.")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -63,6 +63,7 @@ class Context:
     gallery: Path | None
     models: Path | None
     account: str | None
+    desk_name: str | None = None
 
     @cached_property
     def api(self) -> ModuleType:
@@ -73,7 +74,7 @@ class Context:
 
     @cached_property
     def entrance(self) -> Entrance:
-        return self.api.Entrance(self.gallery)
+        return self.api.Entrance(self.gallery, self.desk_name)
 
     @property
     def pack(self) -> str | None:
@@ -87,15 +88,17 @@ class Context:
         if create and not self.entrance.exists:
             return self.new_desk(to_errors=True)
         self.entrance.require()
-        session = self.entrance.sign_in(self.account, secret("The passphrase", PASSPHRASE))
-        return self.api.Desk(session, self.models, progress_bar)
+        return self.api.Desk.open(**self._opening, passphrase=secret("The passphrase", PASSPHRASE))
+
+    @property
+    def _opening(self) -> dict[str, Any]:
+        place = {"gallery": self.gallery, "models": self.models, "account": self.account, "desk": self.desk_name}
+        return place | {"progress": progress_bar}
 
     def new_desk(self, pack: str | None = None, to_errors: bool = False) -> Desk:
         self.entrance.require_none()
         passphrase = secret("A passphrase for the new gallery", PASSPHRASE, twice=True)
-        desk: Desk = self.api.Desk.create(
-            self.gallery, self.models, passphrase=passphrase, account=self.account, pack=pack, progress=progress_bar
-        )
+        desk: Desk = self.api.Desk.create(**self._opening, passphrase=passphrase, pack=pack)
         other = "builtin" if desk.settings.pack == "opencv" else "opencv"
         failure = desk.engines.files.fetch_failure
         why = f" The more accurate opencv pack could not be fetched: {failure}." if failure else ""

@@ -8,6 +8,7 @@ import click
 
 from station.cli.cameras import camera_option, capturing
 from station.cli.context import FILE, Context, echo, echo_json, echo_table, id_argument, json_option
+from station.cli.records import profile_options
 from station.domain.people import Person
 from station.domain.traits import Trait
 from station.errors import ConsentError, EnrolmentError, InputError
@@ -27,7 +28,7 @@ _until_option = click.option("--until", type=click.DateTime(["%Y-%m-%d"]), help=
 _duplicate_option = click.option(
     "--allow-duplicate", is_flag=True, help="Enroll a person who matches another id, such as a twin."
 )
-_reason_option = click.option("--reason", help="An administrator's reason for setting a check aside.")
+_reason_option = click.option("--reason", help="A supervisor's reason for setting a check aside.")
 
 
 def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
@@ -41,6 +42,7 @@ def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
 @click.command()
 @id_argument
 @click.option("--name", default="", help="The person's name.")
+@profile_options
 @_consent_option
 @_until_option
 @click.option("--face", type=FILE, metavar="IMG", multiple=True, help="An image of the face; repeat for more.")
@@ -57,6 +59,7 @@ def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
 )
 @_duplicate_option
 @click.option("--vouch", is_flag=True, help="Vouch that this is the person, whose stored samples cannot be used.")
+@click.option("--without-challenge", is_flag=True, help="Spare somebody who cannot turn their head.")
 @_reason_option
 @click.pass_obj
 def enroll(
@@ -64,22 +67,25 @@ def enroll(
     /,
     person_id: str,
     name: str,
+    profile: dict[str, str],
     until: datetime | None,
     frame: Images,
     camera: bool,
     cannot: tuple[tuple[str, str], ...],
     allow_duplicate: bool,
     vouch: bool,
+    without_challenge: bool,
     reason: str | None,
     **images: Images,
 ) -> None:
     """Enroll a person, or add samples to one whom they match."""
-    reasons = _reasons(reason, allow_duplicate=allow_duplicate, vouch=vouch)
+    reasons = _reasons(reason, allow_duplicate=allow_duplicate, vouch=vouch, without_challenge=without_challenge)
     with context.desk(create=True) as desk, capturing(desk, camera) as live:
         consent = desk.take_consent(until)
         person = desk.enroll(
             person_id,
             name=name,
+            profile=profile,
             consent=consent,
             face=images["face"],
             left=images["left"],
@@ -139,8 +145,11 @@ def list_(context: Context, search: str, expired: bool, needing_samples: bool, a
     if as_json:
         echo_json([person.as_json() for person in people])
     elif people:
-        rows = [[one.id, one.name, *(_count(one, trait) for trait in Trait), one.consent.until] for one in people]
-        echo_table(["id", "name", *Trait, "consent until"], rows)
+        rows = [
+            [one.id, one.name, *(_count(one, trait) for trait in Trait), one.consent.until, str(one.access)]
+            for one in people
+        ]
+        echo_table(["id", "name", *Trait, "consent until", "access"], rows)
     else:
         echo("Nobody is listed." if search or expired or needing_samples else "Nobody is enrolled.")
 
@@ -175,11 +184,12 @@ def renew(context: Context, person_id: str, until: datetime | None) -> None:
 @click.command()
 @id_argument
 @click.argument("file", type=FILE)
+@click.option("--iso", is_flag=True, help="Add each sample as an ISO/IEC 19794 record of 2011.")
 @click.pass_obj
-def export(context: Context, person_id: str, file: Path) -> None:
+def export(context: Context, person_id: str, file: Path, iso: bool) -> None:
     """Write all that is held on a person to a ZIP file."""
     with context.desk() as desk:
-        desk.admin.export_person(person_id, file)
+        desk.admin.export_person(person_id, file, iso)
     echo(f"Wrote {file}. It is not encrypted: hand it over, and delete it.")
 
 
@@ -196,7 +206,7 @@ def erase(context: Context, person_ids: tuple[str, ...], expired: bool, yes: boo
         raise InputError("Erasure cannot be undone. Confirm it with --yes.")
     with context.desk() as desk:
         if expired:
-            person_ids = tuple(desk.admin.erase_expired())
+            echo(f"Erased {', '.join(desk.admin.erase_expired()) or 'nobody'}.")
         else:
-            desk.erase(*person_ids)
-    echo(f"Erased {', '.join(person_ids) or 'nobody'}.")
+            receipt = desk.erase(*person_ids)
+            echo(f"Erased {', '.join(person_ids)}.\n\n{receipt}")

@@ -34,13 +34,18 @@ def restore(context: Context, file: Path, yes: bool) -> None:
 
 @click.group(invoke_without_command=True)
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, help="How many entries.")
+@click.option("--search", default="", metavar="TEXT", help="Only entries with this text.")
+@click.option("--csv", "file", type=FILE, help="Write every such entry to this file instead.")
 @json_option
 @click.pass_context
-def audit(invocation: click.Context, limit: int, as_json: bool) -> None:
+def audit(invocation: click.Context, limit: int, search: str, file: Path | None, as_json: bool) -> None:
     """Show or check the log of who did what and when."""
     if not invocation.invoked_subcommand:
         with invocation.obj.desk() as desk:
-            echo_records(desk.admin.audit(limit), AUDIT_FIELDS, as_json)
+            if file:
+                echo(f"Wrote {desk.admin.export_audit(file, search):,} entries to {file}.")
+            else:
+                echo_records(desk.admin.audit(limit, search=search), AUDIT_FIELDS, as_json)
 
 
 @audit.command()

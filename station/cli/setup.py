@@ -8,6 +8,7 @@ import click
 from station.cli.context import FILE, Context, echo, echo_json, json_option
 from station.domain.packs import PACKS
 from station.domain.policy import Policy
+from station.domain.settings import ChallengeRule
 from station.errors import InputError, StationError
 from station.runtime.model_files import ModelFiles, install
 
@@ -62,9 +63,16 @@ def use(context: Context, pack: str, folder: Path | None) -> None:
 @click.option("--consent-days", type=int, help="How long a new consent lasts.")
 @click.option("--consent-text", type=FILE, help="A UTF-8 file with the text that people consent to.")
 @click.option("--idle-minutes", type=int, help="After how long without use the window locks.")
+@click.option(
+    "--challenge", type=click.Choice([rule.value for rule in ChallengeRule]), help="Who must turn their head."
+)
+@click.option("--site", help="The site's name, for reports and receipts.")
+@click.option("--visitor-days", type=int, help="How long after their access ends visitors are erased.")
+@click.option("--attempt-days", type=int, help="How long attempts and events are kept; 0 is for ever.")
+@click.option("--reason", default="", help="Why, for the audit log.")
 @json_option
 @click.pass_obj
-def settings(context: Context, /, as_json: bool, consent_text: Path | None, **options: object) -> None:
+def settings(context: Context, /, as_json: bool, reason: str, consent_text: Path | None, **options: object) -> None:
     """Show or change the gallery's settings."""
     changes = {name: value for name, value in options.items() if value is not None}
     if consent_text:
@@ -73,11 +81,12 @@ def settings(context: Context, /, as_json: bool, consent_text: Path | None, **op
         except UnicodeDecodeError:
             raise InputError(f"{consent_text} is not UTF-8 text. Save it as UTF-8.") from None
     with context.desk() as desk:
-        current = asdict(desk.admin.change(**changes) if changes else desk.settings)
+        current = asdict(desk.admin.change(reason, **changes) if changes else desk.settings)
     if as_json:
         echo_json(current)
         return
-    current["policy"] += f": {current['policy'].meaning}"
+    for rule in ("policy", "challenge"):
+        current[rule] += f": {current[rule].meaning}"
     for name, value in current.items():
         echo(f"{name.replace('_', '-'):14}{value}")
 

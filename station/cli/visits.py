@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,6 +10,7 @@ from station.cli.cameras import camera_option, capturing
 from station.cli.context import (
     FILE,
     NO_MATCH,
+    REFUSED,
     Context,
     echo,
     echo_json,
@@ -18,6 +20,7 @@ from station.cli.context import (
     reason_option,
 )
 from station.domain.traits import Trait
+from station.domain.verdict import Decision
 from station.errors import InputError
 
 
@@ -32,22 +35,24 @@ def _visit_options(command: Callable[..., int]) -> Callable[..., int]:
     for name, hint in reversed([*hints.items(), ("frame", "One large image of the face and both eyes.")]):
         option = click.option(f"--{name}", type=FILE, metavar="IMG", multiple=True, callback=_only_one, help=hint)
         command = option(command)
-    return camera_option(command)
+    waiver = click.option("--without-challenge", metavar="REASON", help="Spare somebody who cannot turn their head.")
+    return camera_option(waiver(command))
 
 
 def _visit(
-    context: Context, claimed: str | None, frame: Path | None, camera: bool, images: dict[str, Path], as_json: bool
+    context: Context, claimed: str | None, frame: Path | None, camera: bool, images: dict[str, Any], as_json: bool
 ) -> int:
+    waiver = {"without_challenge": images.pop("without_challenge")}
     if frame and any(images.values()):
         raise InputError("A visit takes either --frame or an image of each trait. Leave one out.")
     with context.desk() as desk, capturing(desk, camera) as live:
-        given = {**(desk.split(frame) if frame else images), **live}
+        given = {**(desk.split(frame) if frame else images), **live, **waiver}
         verdict = desk.identify(**given) if claimed is None else desk.verify(claimed, **given)
     if as_json:
         echo_json(verdict.as_json())
     else:
         echo(verdict)
-    return 0 if verdict.matched else NO_MATCH
+    return {Decision.MATCH: 0, Decision.NO_MATCH: NO_MATCH}.get(verdict.decision, REFUSED)
 
 
 @click.command()
@@ -81,7 +86,7 @@ def log(context: Context, limit: int, file: Path | None, as_json: bool) -> None:
             echo(f"Wrote {desk.admin.export_attempts(file):,} attempts to {file}.")
         else:
             columns = ("at", "account", "kind", "person", "source", "traits", "decision", "distance", "threshold")
-            echo_records(desk.attempts(limit), columns, as_json)
+            echo_records(desk.attempts(limit), (*columns, "liveness", "desk"), as_json)
 
 
 @click.command()
@@ -100,7 +105,7 @@ def lift(context: Context, person_id: str | None, reason: str) -> None:
 @reason_option
 @click.pass_obj
 def admit(context: Context, person_id: str, reason: str) -> None:
-    """Record that a rejected visitor was let in by hand."""
+    """Let somebody through by hand, without a match."""
     with context.desk() as desk:
         desk.admin.admit(person_id, reason)
     echo(f"{person_id} is recorded as admitted by hand.")

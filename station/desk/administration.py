@@ -1,27 +1,26 @@
 """What an operator may not do: settings, overrides, exports, accounts, the audit log and backups."""
 
-import json
-import zipfile
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from station.desk import pinning
+from station.desk.exports import person_writer
 from station.desk.models import GalleryModels
+from station.desk.site import admit
 from station.domain.accounts import Account, Permission, Role
-from station.domain.listings import ATTEMPT_FIELDS, EVERY_ATTEMPT, AttemptFilter, Excerpt, PeopleFilter
-from station.domain.names import check_consent_text, check_visible, clean_account, clean_reason
+from station.domain.listings import ATTEMPT_FIELDS, AUDIT_FIELDS, EVERY_ATTEMPT, AttemptFilter, Excerpt, PeopleFilter
+from station.domain.names import check_consent_text, check_visible, clean_account, clean_note, clean_reason
 from station.domain.packs import check_pack
 from station.domain.settings import Settings
-from station.domain.verdict import Decision
 from station.errors import InputError
 from station.gallery import backup
 from station.gallery.gallery import Gallery
 from station.gallery.keyring import Keyring, KeySlot, key_file
-from station.gallery.lockouts import STATION
+from station.gallery.lockouts import desk_subject
 from station.runtime import model_files
-from station.support.arguments import as_count, as_path, one_of
-from station.support.files import private_file, write_csv
+from station.support.arguments import as_count, as_path, of_type, one_of
+from station.support.files import write_csv
 from station.support.language import tr
 from station.support.progress import Progress
 
@@ -30,7 +29,7 @@ class Administration:
     def __init__(self, gallery: Gallery, models: GalleryModels, progress: Progress) -> None:
         self._gallery, self._models, self._engines, self._progress = gallery, models, models.engines, progress
 
-    def change(self, **changes: Any) -> Settings:
+    def change(self, reason: str = "", **changes: Any) -> Settings:
         """Change settings, all or none. A face pack must load before the gallery takes it."""
         self._gallery.require(Permission.CONFIGURE)
         if unknown := changes.keys() - {setting.name for setting in fields(Settings)}:
@@ -45,8 +44,12 @@ class Administration:
             self._gallery.store.set_settings(new)
             for name, value in asdict(new).items():
                 if value != getattr(old, name):
-                    shown = new.consent_version if name == "consent_text" else value
-                    self._gallery.record("change setting", detail=f"{name} = {shown}")
+                    after, before = (
+                        getattr(one, "consent_version" if name == "consent_text" else name) for one in (new, old)
+                    )
+                    self._gallery.record(
+                        "change setting", detail=f"{name} = {after} (was {before})", note=clean_note(reason)
+                    )
             if new.pack != old.pack:
                 pinning.adopt(self._gallery, self._engines[new.pack])
             if new.strictness != old.strictness:
@@ -86,40 +89,30 @@ class Administration:
         self._gallery.require(Permission.OVERRIDE)
         with self._gallery.transaction():
             person = None if person_id is None else self._gallery.person(person_id).key
-            self._gallery.lockouts.clear(person or STATION)
+            self._gallery.lockouts.clear(person or desk_subject(self._gallery.desk))
             self._gallery.record("lift wait", person, note=clean_reason(reason))
 
     def admit(self, person_id: str, reason: str) -> None:
-        """Record that a visitor was let in by hand, and end their wait."""
+        """Let somebody through by hand, and end their wait. Nobody who is barred can be."""
         self._gallery.require(Permission.OVERRIDE)
         with self._gallery.transaction():
-            person = self._gallery.person(person_id)
-            self._gallery.lockouts.clear(person.key)
-            self._gallery.record("admit by hand", person.key, note=clean_reason(reason))
-            self._gallery.add_attempt("admit", person, Decision.ADMITTED, {})
+            admit(self._gallery, self._gallery.person(person_id), "admit by hand", clean_reason(reason))
 
-    def export_person(self, person_id: str, path: Path | str) -> None:
-        """All that is held on a person, as a ZIP file that is not encrypted."""
+    def export_person(self, person_id: str, path: Path | str, iso: bool = False) -> None:
+        """All that is held on a person, as a ZIP file that is not encrypted. `iso` adds ISO/IEC 19794 records."""
         self._gallery.require(Permission.EXPORT)
         with self._gallery.transaction():
             person = self._gallery.person(person_id)
-            target = self.allow_export(path, "person", person.key)
-            record = person.as_json() | {
-                "consent_text": self._gallery.store.consent_texts()[person.consent.version],
-                "attempts": self._gallery.attempts(AttemptFilter(person=person.key), Excerpt("at")),
-                "audit": self._gallery.store.audit.listed(Excerpt("entry"), person.key),
-            }
-            samples, templates = (
-                self._gallery.people.samples(person.key),
-                self._gallery.people.templates(person.key, person.model),
-            )
+            target, write = self.allow_export(path, "person", person.key), person_writer(self._gallery, person, iso)
         # After the commit, so that no export is without its audit entry.
-        with private_file(target) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("person.json", json.dumps(record, indent=2, ensure_ascii=False))
-            for number, sample in enumerate(samples, 1):
-                archive.writestr(f"{sample.trait}-{number}.png", sample.crop)
-            for subset, template in templates.items():
-                archive.writestr(f"templates/{'-'.join(subset) or 'sketch'}.bin", template)
+        write(target)
+
+    def export_audit(self, path: Path | str, search: str = "") -> int:
+        self._gallery.require(Permission.AUDIT)
+        target = self.allow_export(path, "audit log")
+        rows = self._gallery.store.audit.listed(Excerpt("entry"), search=of_type(search, str, tr("The search")))
+        write_csv(target, AUDIT_FIELDS, ([row[name] for name in AUDIT_FIELDS] for row in rows))
+        return len(rows)
 
     def export_attempts(self, path: Path | str, wanted: AttemptFilter = EVERY_ATTEMPT) -> int:
         self._gallery.require(Permission.EXPORT)
@@ -176,14 +169,14 @@ class Administration:
             raise InputError(tr("This is your own account. Ask another administrator, or change your passphrase."))
         return account
 
-    def audit(self, limit: int = 100, offset: int = 0) -> list[dict[str, Any]]:
+    def audit(self, limit: int = 100, offset: int = 0, search: str = "") -> list[dict[str, Any]]:
         self._gallery.require(Permission.AUDIT)
         excerpt = Excerpt("entry", True, as_count(offset, tr("The offset")), as_count(limit, tr("The limit")))
-        return self._gallery.store.audit.listed(excerpt)
+        return self._gallery.store.audit.listed(excerpt, search=of_type(search, str, tr("The search")))
 
-    def count_audit(self) -> int:
+    def count_audit(self, search: str = "") -> int:
         self._gallery.require(Permission.AUDIT)
-        return self._gallery.store.audit.count()
+        return self._gallery.store.audit.count(search)
 
     def check_audit(self) -> int:
         """The number of entries, if none was edited or cut off."""

@@ -1,6 +1,7 @@
 """Enroll, verify, identify and erase: the one API, under the window and the command line alike."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -8,33 +9,43 @@ from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
 from station.capture.rig import Cameras
+from station.desk import retention
 from station.desk.administration import Administration
+from station.desk.corrections import Corrections
 from station.desk.engine import Engine
-from station.desk.enrolment import Enrolment
+from station.desk.enrolment import Enrolment, challenges_enrolments
 from station.desk.enrolment_request import EnrolmentRequest, read_samples
 from station.desk.entrance import Entrance, Models, Place, engines_of
+from station.desk.exports import Receipt
 from station.desk.importing import ImportReport, import_people
 from station.desk.live import Guide, LiveCapture
 from station.desk.live_visit import LiveVisit
 from station.desk.models import GalleryModels
+from station.desk.records import Records, with_profile
 from station.desk.review import Review
+from station.desk.scanners import Scanners
+from station.desk.site import Site
 from station.desk.stored import crops_of, embed_stored, from_stored
 from station.desk.visit import Visit
 from station.domain.accounts import Account, Permission
 from station.domain.listings import EVERY_ATTEMPT, AttemptFilter, Excerpt, PeopleFilter
+from station.domain.liveness import Liveness
 from station.domain.names import clean_id, clean_name
 from station.domain.people import Consent, Person
 from station.domain.settings import Settings
+from station.domain.site import Direction
+from station.domain.sources import Source
 from station.domain.traits import Subset, Trait, in_words
 from station.domain.verdict import Decision, Verdict
-from station.errors import EnrolmentError, InputError, WaitError
+from station.errors import AccessError, EnrolmentError, GalleryError, InputError, WaitError
 from station.gallery import consents
+from station.gallery.approval import Approval
 from station.gallery.gallery import Gallery
 from station.gallery.keyring import KeySlot
 from station.gallery.sign_in import Session
 from station.pipeline.checks import Held
 from station.pipeline.encoder import Readable, Sample
-from station.pipeline.session import CaptureSession
+from station.pipeline.session import CaptureSession, Guidance
 from station.runtime.model_files import ModelFiles
 from station.support import clock
 from station.support.arguments import as_count, as_path, of_type, one_of
@@ -48,6 +59,7 @@ class Advises(Protocol):
     def agrees_match(self) -> bool: ...
 
 
+_SIGN_IN_RUN_SECONDS = 900
 Advice = TypeVar("Advice", bound=Advises)
 
 
@@ -57,6 +69,9 @@ class Status:
 
     account: Account
     settings: Settings
+    desk: str
+    direction: Direction
+    on_site: int
     people: int
     expired: int
     needing_samples: int
@@ -75,7 +90,13 @@ class Desk:
         self._models = GalleryModels(self.gallery, self.engines)
         self.admin = Administration(self.gallery, self._models, progress)
         self.review = Review(self.gallery, self._models, progress)
+        self.records, self.site = Records(self.gallery), Site(self.gallery)
+        self.corrections = Corrections(self.gallery, self._models, progress)
+        self.scanners = Scanners(self.gallery)
         self.recovery_key: str | None = None
+        # A full disk must not keep anybody from reading the gallery.
+        with suppress(GalleryError):
+            retention.apply(self.gallery)
 
     @classmethod
     def open(
@@ -85,10 +106,17 @@ class Desk:
         *,
         passphrase: str,
         account: str | None = None,
+        desk: str | None = None,
         progress: Progress = silent,
     ) -> Self:
-        """Sign in, as the first administrator unless `account` names another."""
-        return cls(Entrance(gallery).sign_in(account, passphrase), models, progress)
+        """Sign in, as the first administrator unless `account` names another.
+
+        `desk` is this desk's name, if not the one that this computer keeps.
+        """
+        opened = cls(Entrance(gallery, desk).sign_in(account, passphrase), models, progress)
+        with suppress(GalleryError):
+            opened.note_sign_in(always=False)
+        return opened
 
     @classmethod
     def create(
@@ -98,6 +126,7 @@ class Desk:
         *,
         passphrase: str,
         account: str | None = None,
+        desk: str | None = None,
         pack: str | None = None,
         progress: Progress = silent,
     ) -> Self:
@@ -105,11 +134,12 @@ class Desk:
 
         Without `pack` it takes `opencv` if that is at hand, or the hub answers within a few seconds.
         """
-        entrance, engines = Entrance(gallery), engines_of(models)
+        entrance, engines = Entrance(gallery, desk), engines_of(models)
         session, recovery_key = entrance.create(account, passphrase, engines.files, pack, progress)
-        desk = cls(session, engines, progress)
-        desk.recovery_key = recovery_key
-        return desk
+        created = cls(session, engines, progress)
+        created.recovery_key = recovery_key
+        created.gallery.store.pin(created._last_sign_in, clock.stamp())
+        return created
 
     def close(self) -> None:
         self._models.close()
@@ -146,7 +176,37 @@ class Desk:
             return known
         self._models.drop_erased()
         expired, needing = people.count(PeopleFilter(expired=True)), people.count(PeopleFilter(needing_samples=True))
-        return Status(self.account, self.settings, people.count(), expired, needing, changes)
+        on_site = people.count(PeopleFilter(on_site=True))
+        return Status(
+            self.account, self.settings, *self.site.desk(), on_site, people.count(), expired, needing, changes
+        )
+
+    def note_sign_in(self, always: bool = True) -> None:
+        """Commands and programs sign in at every call, so unless `always` a run of sign-ins is logged as one."""
+        self.gallery.require(Permission.VIEW)
+        last = self.gallery.store.pinned(self._last_sign_in)
+        if always or not last or clock.seconds_since(last) > _SIGN_IN_RUN_SECONDS:
+            with self.gallery.transaction():
+                self.gallery.store.pin(self._last_sign_in, clock.stamp())
+                self.gallery.audit.add(self.account.name, "sign in", detail=self.gallery.desk)
+
+    @property
+    def _last_sign_in(self) -> str:
+        return f"sign-in of {self.account.name} at {self.gallery.desk}"
+
+    def approval(self, account: str, passphrase: str) -> Approval:
+        """A supervisor's, for `approved`. It holds for ten minutes. A wrong passphrase is logged."""
+        self.gallery.require(Permission.VIEW)
+        try:
+            return Approval.given(self.gallery.keyring, account, passphrase)
+        except AccessError:
+            self.gallery.record("approval refused")
+            raise
+
+    def approved(self, approval: Approval | None) -> AbstractContextManager[None]:
+        """Inside it this account may do what a supervisor may, and the log says who approved."""
+        self.gallery.require(Permission.VIEW)
+        return self.gallery.approved(of_type(approval, Approval | None, tr("The approval")))
 
     def warm_up(self) -> None:
         """Load the models and run them once, so that the first visitor does not wait."""
@@ -211,17 +271,18 @@ class Desk:
 
     def rename(self, person_id: str, name: str) -> Person:
         self.gallery.require(Permission.ENROLL)
-        with self.gallery.transaction():
-            person, name = self.gallery.person(person_id), clean_name(name)
-            if name != person.name:
-                self.gallery.people.put(person := replace(person, name=name))
-                self.gallery.record("rename", person.key)
-            return person
+        return self.records.amend(person_id, name=name)
 
-    def erase(self, *person_ids: str) -> None:
+    def erase(self, *person_ids: str) -> Receipt:
         self.gallery.require(Permission.ERASE)
-        self.gallery.erase([self.gallery.person(person_id).key for person_id in person_ids])
+        gallery, people = self.gallery, tuple(map(self.gallery.person, person_ids))
+        with gallery.erasing():
+            gallery.erase([person.key for person in people])
+            receipt = Receipt(
+                people, clock.stamp(), self.account.name, self.settings.site, gallery.store.events.latest()
+            )
         self._models.drop_erased()
+        return receipt
 
     def take_consent(self, until: date | None = None, version: str | None = None) -> Consent:
         """Consent given now. Take it before the samples, and pass it to `enroll`.
@@ -250,6 +311,7 @@ class Desk:
         """Those that were chosen on this computer. A change of them is audited."""
         self.gallery.require(Permission.VISIT)
         cameras = Cameras()
+        cameras.trusted = self.scanners.approved()
         cameras.on_choice.append(self.note_camera_change)
         return cameras
 
@@ -257,20 +319,27 @@ class Desk:
         self.gallery.require(Permission.VISIT)
         self.gallery.record("change camera", detail=description)
 
-    def begin_capture(self, cameras: Cameras) -> LiveCapture:
-        """For a shell that takes an enrolment's samples step by step."""
+    def begin_capture(self, cameras: Cameras, without_challenge: str | None = None) -> LiveCapture:
+        """For a shell that takes an enrolment's samples step by step. A failed challenge is logged."""
         self.gallery.require(Permission.ENROLL)
-        return self._live_capture(cameras)
+        challenge = challenges_enrolments(self.gallery, self.gallery.overriding(without_challenge))
+        return self._live_capture(cameras, challenge, self._log_failed_challenge)
 
-    def _live_capture(self, cameras: Cameras) -> LiveCapture:
+    def _log_failed_challenge(self, guidance: Guidance) -> None:
+        details = {"traits": Trait.FACE, "liveness": Liveness.FAILED, "reason_codes": [guidance.reason]}
+        self.gallery.log_attempt("enroll", None, Decision.NOT_LIVE, details | {"source": Source.CAMERA})
+
+    def _live_capture(self, cameras: Cameras, challenge: bool, on_failure: Guide | None = None) -> LiveCapture:
         of_type(cameras, Cameras, tr("The cameras"))
-        return LiveCapture(CaptureSession(self.engine.encoder, self.engine.checks, cameras.one_camera), cameras)
+        session = CaptureSession(self.engine.encoder, self.engine.checks, cameras.one_camera, challenge=challenge)
+        return LiveCapture(session, cameras, on_failure)
 
     def enroll(
         self,
         person_id: str,
         *,
         name: str = "",
+        profile: Mapping[str, Any] | None = None,
         consent: Consent | bool = False,
         face: Sequence[Readable] = (),
         left: Sequence[Readable] = (),
@@ -281,19 +350,27 @@ class Desk:
         exceptions: Mapping[Trait, str] | None = None,
         allow_duplicate: str | None = None,
         vouch: str | None = None,
+        without_challenge: str | None = None,
     ) -> Person:
         """Enroll a person, or add samples to one whom they match. A refusal stores no sample.
 
         `cameras` capture each trait that they can and that has neither an image nor an exception. `allow_duplicate` is
         the reason for enrolling a look-alike, and `vouch` that for giving new samples to a person whose stored ones
-        cannot be used.
+        cannot be used. `without_challenge` is that for sparing somebody who cannot turn their head. `profile` has
+        further fields of the record, as for `records.amend`.
         """
         self.gallery.require(Permission.ENROLL)
-        name, consent = clean_name(name), consents.checked(self.gallery, consent)
-        request = EnrolmentRequest.checked(self.gallery, person_id, exceptions, allow_duplicate, vouch)
+        of_type(profile, Mapping | None, tr("The profile"))
+        profile = dict(profile or {}) | ({"name": name} if clean_name(name) else {})
+        consent = consents.checked(self.gallery, consent)
+        # So that a slip in the profile is found before anybody is photographed.
+        with_profile(self.gallery.find(person_id) or Person(person_id), profile)
+        request = EnrolmentRequest.checked(
+            self.gallery, person_id, exceptions, allow_duplicate, vouch, without_challenge
+        )
         samples = read_samples(self.engine, dict(zip(Trait, (face, left, right), strict=True)), frames)
         if cameras is not None:
-            capture = self._live_capture(cameras)
+            capture = self.begin_capture(cameras, without_challenge)
             missing = [trait for trait in _in_view(cameras) if not (samples[trait] or trait in request.exceptions)]
             samples |= capture.samples(missing, guide)
         if not any(samples.values()):
@@ -312,8 +389,7 @@ class Desk:
                 )
             with self.gallery.transaction():
                 if enrolment.still_holds():
-                    person = enrolment.save(name, consent)
-                    return self.rename(person.id, name) if name else person
+                    return enrolment.save(profile, consent)
 
     def check_enrolment(
         self,
@@ -322,10 +398,13 @@ class Desk:
         exceptions: Mapping[Trait, str] | None = None,
         allow_duplicate: str | None = None,
         vouch: str | None = None,
+        without_challenge: str | None = None,
     ) -> Enrolment:
         """Run the checks of `enroll`, and store no sample."""
         self.gallery.require(Permission.ENROLL)
-        request = EnrolmentRequest.checked(self.gallery, person_id, exceptions, allow_duplicate, vouch)
+        request = EnrolmentRequest.checked(
+            self.gallery, person_id, exceptions, allow_duplicate, vouch, without_challenge
+        )
         return Enrolment(self.gallery, self._models.index(), self.progress, request, samples)
 
     def import_people(
@@ -352,10 +431,11 @@ class Desk:
         right: Readable | None = None,
         cameras: Cameras | None = None,
         guide: Guide | None = None,
+        without_challenge: str | None = None,
     ) -> Verdict:
         """Whether the visitor is this person. `cameras` capture the traits that have no image."""
         self.gallery.require(Permission.VISIT)
-        return self._decide(clean_id(person_id), _given(face, left, right), cameras, guide)
+        return self._decide(clean_id(person_id), _given(face, left, right), cameras, guide, without_challenge)
 
     def identify(
         self,
@@ -365,27 +445,40 @@ class Desk:
         right: Readable | None = None,
         cameras: Cameras | None = None,
         guide: Guide | None = None,
+        without_challenge: str | None = None,
     ) -> Verdict:
         """Who the visitor is, if anybody. The threshold tightens with the number of people searched."""
         self.gallery.require(Permission.VISIT)
-        return self._decide(None, _given(face, left, right), cameras, guide)
+        return self._decide(None, _given(face, left, right), cameras, guide, without_challenge)
 
     def _decide(
-        self, claimed_id: str | None, given: Mapping[Trait, Readable], cameras: Cameras | None, guide: Guide | None
+        self,
+        claimed_id: str | None,
+        given: Mapping[Trait, Readable],
+        cameras: Cameras | None,
+        guide: Guide | None,
+        waiver: str | None,
     ) -> Verdict:
         self.engine.check_files(given.values())
         if cameras is not None:
             _in_view(cameras)
-            return self.begin_visit(claimed_id, given, cameras).run(guide)
+            return self.begin_visit(claimed_id, given, cameras, waiver).run(guide)
         visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given)
         visit.add_images(given)
         return visit.finish()
 
-    def begin_visit(self, claimed_id: str | None, given: Mapping[Trait, Readable], cameras: Cameras) -> LiveVisit:
+    def begin_visit(
+        self,
+        claimed_id: str | None,
+        given: Mapping[Trait, Readable],
+        cameras: Cameras,
+        without_challenge: str | None = None,
+    ) -> LiveVisit:
         """For a shell that goes through a verification or, with no claim, an identification step by step."""
         self.gallery.require(Permission.VISIT)
-        visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given, cameras.traits)
-        return LiveVisit(visit, self._live_capture(cameras), given)
+        waiver = self.gallery.overriding(without_challenge)
+        visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given, cameras.traits, waiver)
+        return LiveVisit(visit, self._live_capture(cameras, visit.needs_challenge), given)
 
     def second_opinion(
         self,

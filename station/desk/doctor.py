@@ -9,7 +9,6 @@ from station.capture.devices import list_devices, require_backend
 from station.desk import pinning
 from station.desk.api import Desk
 from station.desk.engine import Engines
-from station.desk.scanners import Scanners
 from station.domain.accounts import Permission
 from station.domain.packs import PACKS
 from station.errors import GalleryError, StationError
@@ -90,7 +89,7 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
         found = [f"Every page is intact. People: {gallery.people.count():,}."]
         if desk.account.may(Permission.AUDIT):
             found.append(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
-        if approved := Scanners(gallery).approved():
+        if approved := desk.scanners.approved():
             found.append(f"Approved scanners: {len(approved)}.")
         if expired := desk.count_people(expired=True):
             found.append(f"Consent has expired for {expired:,}; see `station list --expired`.")

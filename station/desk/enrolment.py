@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from station.desk import pinning, sameness
 from station.desk.enrolment_request import EnrolmentRequest
 from station.desk.index import Index, left_out
+from station.desk.records import amend, with_profile
 from station.desk.stored import Embeddings, by_trait, embed_stored, to_stored
+from station.domain.liveness import Liveness
 from station.domain.names import check_visible
 from station.domain.people import NOT_OFFERED, Consent, Person, StoredSample, cautions, check_room, counted
 from station.domain.policy import Policy
 from station.domain.reasons import Reason
+from station.domain.settings import ChallengeRule
 from station.domain.traits import Subset, Trait, in_words, key, subset_of, swapped
 from station.domain.verdict import Decision, Verdict
 from station.errors import ConsentError, DuplicateError, EnrolmentError, MismatchError, UnusableRecordError
@@ -44,10 +48,11 @@ class Enrolment:
         self._unusable: dict[Trait, int] = {}
         self._look_alikes: list[str] = []
         self._searched_at: int | None = None
-        if known := self._people.find(request.person_id):
-            index.templates(known.key)
-        else:
+        if not (known := self._people.find(request.person_id)):
             check_visible(request.person_id)
+        elif known.samples:
+            index.templates(known.key)
+        self._check_liveness(samples)
         with gallery.transaction(write=False):
             self.person = self._people.find(request.person_id)
             self._stored = self._people.samples(self.person.key) if self.person else []
@@ -72,6 +77,12 @@ class Enrolment:
         traits = {*(self.person.traits if self.person else ()), *(sample.trait for sample in self._new)}
         return cautions(subset_of(traits), self._unusable, self._index.engine.pack)
 
+    def _check_liveness(self, samples: Held) -> None:
+        faces = [self._index.engine.capture(Trait.FACE, one) for one in samples.get(Trait.FACE, ())]
+        unproven = any(face.source.can_be_live and face.liveness is not Liveness.PASSED for face in faces)
+        if unproven and challenges_enrolments(self._gallery, self._request.without_challenge):
+            raise EnrolmentError(Reason.UNPROVEN.words, Reason.UNPROVEN)
+
     def _check(self, samples: Held) -> None:
         stored = self._stored
         origins = {(sample.trait, sample.origin) for sample in stored}
@@ -81,7 +92,7 @@ class Enrolment:
         sameness.check_consistent(self._matcher, _embeddings(samples))
         held = embed_stored(self._index.engine.encoder, stored)
         origins, record = {(sample.trait, sample.origin) for sample in held}, _first_enrolled(held)
-        if self.person:
+        if self.person and self.person.samples:
             # Before anything is compared with the record, so that every comparison ends as a logged attempt.
             self._check_enough(self.person, subset_of(record), subset_of(samples))
             if sameness.wrong_way_round(self._matcher, record, _embeddings(samples)):
@@ -111,7 +122,7 @@ class Enrolment:
             raise UnusableRecordError(
                 tr(
                     "The stored samples of the {traits} cannot be used, so nothing shows that these are the same "
-                    "person's. An administrator must vouch for that (--vouch).",
+                    "person's. A supervisor must vouch for that (--vouch).",
                     traits=in_words(lost),
                 )
             )
@@ -163,7 +174,7 @@ class Enrolment:
             raise DuplicateError(
                 tr(
                     "This person is enrolled already, as {id!r}. Add the samples to that id or, for a look-alike, "
-                    "have an administrator allow the duplicate (--allow-duplicate).",
+                    "have a supervisor allow the duplicate (--allow-duplicate).",
                     id=self._look_alikes[0],
                 ),
                 self._look_alikes[0],
@@ -180,11 +191,13 @@ class Enrolment:
             self._search_for_duplicates()
         return True
 
-    def save(self, name: str, consent: Consent) -> Person:
-        """In the transaction of `still_holds`. `name` is for a new record."""
+    def save(self, profile: Mapping[str, Any], consent: Consent) -> Person:
+        """In the transaction of `still_holds`."""
         gallery, request = self._gallery, self._request
-        if not (person := self.person):
-            self._people.put(person := Person(request.person_id, consent, name))
+        if self.person:
+            person = amend(gallery, self.person, profile)
+        else:
+            self._people.put(person := with_profile(Person(request.person_id, consent), profile))
         if self._new or (consent.fixed and consent.until < person.consent.until):
             if (renewed := consent.after(person.consent)).expired:
                 raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
@@ -206,12 +219,18 @@ class Enrolment:
         replacing = f", in place of {len(self._superseded)} unusable" if self._superseded else ""
         gallery.record("enroll", person.key, f"{len(self._new)} samples{replacing}")
         self._index.store(replace(person, samples=counted(samples)), self._templates, self._unusable)
+        if request.without_challenge:
+            gallery.record("waive challenge", person.key, note=request.without_challenge)
         if request.vouch and self.person:
             gallery.record("vouch", person.key, note=request.vouch)
         if self._look_alikes:
             gallery.record("allow duplicate", person.key, note=request.allow_duplicate)
         for other in self._look_alikes:
             gallery.record("has a look-alike", gallery.person(other).key)
+
+
+def challenges_enrolments(gallery: Gallery, waiver: str) -> bool:
+    return gallery.settings.challenge is not ChallengeRule.OFF and not waiver
 
 
 def _embeddings(samples: Mapping[Trait, Sequence[Sample]]) -> Embeddings:

@@ -21,12 +21,13 @@ from station.support.language import tr
 
 @dataclass(frozen=True)
 class EnrolmentRequest:
-    """`exceptions` says why traits are missing. `allow_duplicate` and `vouch` are reasons for setting a check aside."""
+    """`exceptions` says why traits are missing. The rest are reasons for setting a check aside."""
 
     person_id: str
     exceptions: Mapping[Trait, str]
-    allow_duplicate: str
-    vouch: str
+    allow_duplicate: str = ""
+    vouch: str = ""
+    without_challenge: str = ""
 
     @classmethod
     def checked(

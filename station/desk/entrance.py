@@ -1,11 +1,15 @@
 """What can be done before a gallery is open: finding, making, recovering and restoring one."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from station.capture.preferences import Preferences
 from station.desk import pinning
 from station.desk.engine import Engines
+from station.domain.names import clean_desk
 from station.domain.packs import check_pack
-from station.domain.settings import Settings
+from station.domain.settings import USUAL_ATTEMPT_DAYS, Settings
+from station.domain.site import FIRST_DESK
 from station.gallery import backup, sign_in
 from station.gallery.keyring import check_passphrase
 from station.gallery.sign_in import Session
@@ -14,6 +18,8 @@ from station.runtime.model_files import ModelFiles
 from station.support.arguments import as_path
 from station.support.progress import Progress, silent
 
+# The preference that holds this desk's name.
+DESK_NAME = "desk"
 Place = Path | str | None
 Models = Path | str | Engines | None
 
@@ -25,8 +31,10 @@ def engines_of(models: Models) -> Engines:
 class Entrance:
     """The way into one gallery, for shells that ask for a passphrase only once they know that it is needed."""
 
-    def __init__(self, gallery: Place = None) -> None:
+    def __init__(self, gallery: Place = None, desk: str | None = None) -> None:
+        """`desk` is this desk's name, if not the one that this computer keeps."""
         self.path = sign_in.located(gallery)
+        self.desk = clean_desk(Preferences().get(DESK_NAME, FIRST_DESK) if desk is None else desk)
 
     @property
     def exists(self) -> bool:
@@ -39,7 +47,7 @@ class Entrance:
         sign_in.require_none(self.path)
 
     def sign_in(self, account: str | None, passphrase: str) -> Session:
-        return sign_in.sign_in(self.path, account, passphrase)
+        return replace(sign_in.sign_in(self.path, account, passphrase), desk=self.desk)
 
     def create(
         self, account: str | None, passphrase: str, files: ModelFiles, pack: str | None, progress: Progress
@@ -50,10 +58,12 @@ class Entrance:
         check_pack(pack := files.default_pack(progress) if pack is None else pack)
         files.fetch(pack, progress)
         pin = pinning.pin_of(files, pack, files.fingerprint(pack))
-        return sign_in.create(self.path, account, passphrase, Settings(pack), pin)
+        settings = Settings(pack, attempt_days=USUAL_ATTEMPT_DAYS)
+        session, recovery_key = sign_in.create(self.path, account, passphrase, settings, pin)
+        return replace(session, desk=self.desk), recovery_key
 
     def recover(self, recovery_key: str, account: str | None, passphrase: str) -> Session:
-        return sign_in.recover(self.path, recovery_key, account, passphrase)
+        return replace(sign_in.recover(self.path, recovery_key, account, passphrase), desk=self.desk)
 
     def restore(
         self,

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
 from station.capture.rig import Cameras, FreshFrames
+from station.domain.liveness import Liveness
 from station.domain.reasons import Reason
+from station.domain.sources import Source
 from station.domain.traits import Subset, Trait
 from station.errors import CaptureError
 from station.pipeline.checks import Held
@@ -41,8 +43,10 @@ def next_step(work: Stepped) -> Any:
 class LiveCapture:
     """Feeds a capture session with the newest frames of the camera for the trait that is asked for."""
 
-    def __init__(self, session: CaptureSession, cameras: Cameras) -> None:
-        self._session, self._cameras = session, cameras
+    def __init__(self, session: CaptureSession, cameras: Cameras, on_failure: Guide | None = None) -> None:
+        """`on_failure` hears of each challenge that is failed."""
+        self._session, self._cameras, self._on_failure = session, cameras, on_failure
+        self.source = Source.CAMERA
         self.wanted: Subset = ()
         self._frames: FreshFrames | None = None
         self._deadline = math.inf
@@ -79,20 +83,26 @@ class LiveCapture:
         if not (self._frames and (frame := self._frames.take())):
             return None
         guidance = self._session.offer(frame)
-        self._instruction = guidance.instruction
+        self._instruction, self.source = guidance.instruction, frame.source
+        if guidance.liveness is Liveness.FAILED and self._on_failure:
+            self._on_failure(guidance)
         return guidance
 
     def samples(self, traits: Iterable[Trait], guide: Guide | None) -> dict[Trait, list[Sample]]:
         """Those of a whole enrolment, trait by trait."""
-        held: dict[Trait, list[Sample]] = {}
+        held: dict[Trait, list[Sample]] = {trait: [] for trait in traits}
+        asked: dict[Trait, int] = {}
         try:
-            while missing := tuple(trait for trait in traits if trait not in held):
-                if missing != self.wanted:
-                    self.want(dict.fromkeys(missing, ENROLMENT_SAMPLES), ENROLMENT_BURST, held, PATIENCE_SECONDS)
+            while missing := {trait: lack for trait in held if (lack := ENROLMENT_SAMPLES - len(held[trait])) > 0}:
+                if missing != asked:
+                    self.want(asked := missing, ENROLMENT_BURST, held, PATIENCE_SECONDS)
                 if guidance := next_step(self):
-                    held |= {trait: list(samples) for trait, samples in guidance.captured.items()}
+                    for trait, samples in guidance.captured.items():
+                        held[trait] += samples
                     if guide:
                         guide(guidance)
+                    if guidance.liveness is Liveness.FAILED:
+                        raise Reason(guidance.reason or Reason.UNPROVEN).refusal()
         finally:
             self.rest()
         return held

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from station.desk import live
 from station.desk.live import Guide, LiveCapture, next_step
 from station.desk.visit import Visit
+from station.domain.liveness import Liveness
 from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
@@ -68,7 +69,12 @@ class LiveVisit:
                 self.skip()
             elif self._pending and (guidance := self._capture.step()) and guidance.captured:
                 self._take({trait: best[0] for trait, best in guidance.captured.items()})
-            verdict = None if self._pending else self._finish()
+            if guidance and guidance.liveness is Liveness.FAILED:
+                self._pending = ()
+                self._capture.rest()
+                verdict: Verdict | None = self._visit.fail_challenge(guidance.reason, self._capture.source)
+            else:
+                verdict = None if self._pending else self._finish()
         readings, self._readings = self._readings, []
         return Step(next(iter(self._pending), None), guidance, readings, verdict)
 

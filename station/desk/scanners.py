@@ -7,7 +7,6 @@ from datetime import datetime
 from station.capture import choices
 from station.capture.cameras import CameraChoice
 from station.capture.loading import protocols
-from station.desk.api import Desk
 from station.domain.accounts import Permission
 from station.errors import InputError
 from station.gallery.gallery import Gallery
@@ -103,10 +102,6 @@ class Scanners:
 
     def _store(self, approvals: dict[str, dict[str, str]]) -> None:
         self._gallery.store.pin(_PIN, json.dumps(approvals))
-
-
-def scanners_of(desk: Desk) -> Scanners:
-    return Scanners(desk.gallery)
 
 
 def _bare(fingerprint: str) -> str:

@@ -33,6 +33,10 @@ class Search:
     def rule(self, tries: int, people: int = 1) -> AcceptRule:
         return self._matcher.rule(self._settings.fmr, tries, people)
 
+    def enrolments(self) -> list[Subset]:
+        """The subsets of traits that people have enrolled."""
+        return list(self._index.enrolments())
+
     def either_way_round(self, samples: Mapping[Trait, Sample], tries: int) -> Candidate:
         """Raises CaptureError if only the mirror image of an eye matches."""
         probe = {trait: self._matcher.scorer.hash(trait, sample.embedding) for trait, sample in samples.items()}

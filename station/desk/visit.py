@@ -1,16 +1,19 @@
 """One visitor's attempt, from the claim to the record, however many frames it takes."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from station.desk.index import Index
 from station.desk.search import Search
 from station.domain.liveness import Liveness
 from station.domain.people import Person
 from station.domain.reasons import Reason
+from station.domain.settings import ChallengeRule
+from station.domain.site import Direction
 from station.domain.sources import Source
-from station.domain.traits import Trait, key, subset_of
+from station.domain.traits import Trait, eyes_of, key, subset_of, swapped
 from station.domain.verdict import Decision, Verdict
 from station.errors import (
     CaptureError,
@@ -22,7 +25,7 @@ from station.errors import (
     WaitError,
 )
 from station.gallery.gallery import Gallery
-from station.gallery.lockouts import STATION
+from station.gallery.lockouts import desk_subject
 from station.mdhnd.search import Candidate
 from station.pipeline.encoder import Readable, Sample
 from station.support.cores import parallel_map
@@ -44,15 +47,20 @@ class Visit:
         claimed_id: str | None,
         given: Collection[Trait],
         live: Collection[Trait] = (),
+        waiver: str = "",
     ) -> None:
-        """`given` are the traits that are at hand, and `live` those that a camera could add."""
-        self._gallery = gallery
+        """`given` are the traits that are at hand, and `live` those that a camera could add.
+
+        `waiver` is a supervisor's reason for sparing this visitor the challenge.
+        """
+        self._gallery, self._waiver, self._challenge_rule = gallery, waiver, gallery.settings.challenge
+        self._approved_by = f"approved by {gallery.approval.account.name}" if gallery.approval else ""
         self.claimed = None if claimed_id is None else self._look_up(claimed_id, given)
         if not given and not live:
             raise InputError(
                 tr("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
             )
-        self._subject = self.claimed.key if self.claimed else STATION
+        self._subject = self.claimed.key if self.claimed else desk_subject(gallery.desk)
         self.samples: dict[Trait, list[Sample]] = {}
         self._sources: set[Source] = set()
         self._findings: list[Candidate] = []
@@ -62,6 +70,8 @@ class Visit:
         self.tries = LIVE_TRIES if self.to_capture else 1
         with self.refusals_logged():
             self._check_standing(self.claimed)
+            if self.claimed and not self.claimed.samples:
+                raise Reason.NO_SAMPLES.refusal()
             if self.claimed:
                 gallery.settings.policy.require([self.claimed.traits], self.wanted)
             self._search = Search(gallery, index(), progress, self.claimed)
@@ -75,6 +85,19 @@ class Visit:
             details = {"traits": key(subset_of(given)), "reason_codes": [Reason.UNKNOWN_ID]}
             self._gallery.log_attempt("verify", None, Decision.REFUSED, details)
         return self._gallery.person(claimed_id)
+
+    @property
+    def needs_challenge(self) -> bool:
+        """Whether a face from the camera could decide this visit without an iris that would spare it the challenge."""
+        if Trait.FACE not in self.to_capture:
+            return False
+        enrolled = [self.claimed.traits] if self.claimed else self._search.enrolments()
+        return any(self._demands_challenge(set(self.to_capture).intersection(traits)) for traits in enrolled or [()])
+
+    def _demands_challenge(self, live_traits: Iterable[Trait]) -> bool:
+        if self._waiver or self._challenge_rule is ChallengeRule.OFF:
+            return False
+        return self._challenge_rule is ChallengeRule.ALWAYS or not eyes_of(live_traits)
 
     def held(self, trait: Trait) -> int:
         return len(self.samples.get(trait, ()))
@@ -132,7 +155,29 @@ class Visit:
         self._check_open()
         best = min(self._findings, key=lambda finding: finding.rank)
         with self.refusals_logged(), self._gallery.transaction():
-            return self._record(best)
+            return self._record(replace(best, verdict=replace(best.verdict, liveness=self._liveness(best.verdict))))
+
+    def _liveness(self, verdict: Verdict) -> Liveness:
+        """Raises CaptureError for a face that escaped a challenge which it owes, as when the eyes were skipped."""
+        faces = self.samples[Trait.FACE] if Trait.FACE in verdict.traits else []
+        if faces and all(face.liveness is Liveness.PASSED for face in faces):
+            return Liveness.PASSED
+        compared = swapped(self.samples) if verdict.eyes_swapped else self.samples
+        live_traits = [trait for trait in verdict.traits if compared[trait][0].source.can_be_live]
+        if verdict.matched and Trait.FACE in live_traits and self._demands_challenge(live_traits):
+            raise Reason.UNPROVEN.refusal()
+        return Liveness.NOT_CHECKED
+
+    def fail_challenge(self, reason: str | None, source: Source) -> Verdict:
+        """It counts as a failure, like a visit that does not match."""
+        self._check_open()
+        self._sources.add(source)
+        reasons = (Reason(reason),) if reason else ()
+        verdict = Verdict(
+            Decision.NOT_LIVE, self.threshold, self.wanted, reason_codes=reasons, liveness=Liveness.FAILED
+        )
+        with self.refusals_logged(), self._gallery.transaction():
+            return self._record(Candidate(verdict))
 
     def refuse(self, error: StationError) -> None:
         self._end_undecided(Decision.REFUSED, [error.code])
@@ -151,7 +196,7 @@ class Visit:
             raise
 
     def _check_standing(self, person: Person | None) -> None:
-        self._gallery.lockouts.check(person.key if person else STATION)
+        self._gallery.lockouts.check(person.key if person else self._subject)
         if person and person.consent.expired:
             raise ConsentError(
                 tr("This person's consent ended on {day}. Renew it, or have them erased.", day=person.consent.until)
@@ -172,14 +217,27 @@ class Visit:
             else:
                 verdict = replace(verdict, decision=Decision.NO_MATCH, person=None, reason_codes=(Reason.JUST_ERASED,))
         if person and verdict.matched:
-            verdict = replace(verdict, name=person.name)
+            verdict = self._let_through(person, replace(verdict, name=person.name))
             lockouts.clear(person.key)
             lockouts.clear(self._subject)
         else:
             lockouts.count_failure(self._subject)
         entry = verdict.as_attempt() | {"needed_fmr": best.needed_fmr, "model": self._engine.matcher.digest}
-        self._log(person, verdict.decision, entry)
+        self._log(person, verdict.decision, entry, admitted=verdict.admitted, direction=verdict.direction)
         return verdict
+
+    def _let_through(self, person: Person, verdict: Verdict) -> Verdict:
+        """Somebody without access is recognised all the same, and leaves the roll call at a desk for leaving."""
+        if not (hindrance := person.access.hindrance):
+            live = all(source.can_be_live for source in self._sources)
+            return replace(verdict, admitted=live, direction=self._gallery.note_passage(person))
+        leaving = person.passage.next_at(self._gallery.direction) is Direction.OUT
+        return replace(
+            verdict,
+            decision=Decision.BARRED if hindrance is Reason.BARRED else Decision.LAPSED,
+            reason_codes=(hindrance,),
+            direction=self._gallery.note_passage(person, Direction.OUT) if leaving else None,
+        )
 
     def _end_undecided(self, decision: Decision, reason_codes: Sequence[str]) -> None:
         if self.ended:
@@ -195,7 +253,9 @@ class Visit:
     def _source(self) -> str:
         return "+".join(sorted(self._sources))
 
-    def _log(self, person: Person | None, decision: Decision, entry: dict[str, object]) -> None:
+    def _log(self, person: Person | None, decision: Decision, entry: dict[str, object], **outcome: Any) -> None:
         own = {"source": self._source, "tries": len(self._findings)}
-        self._gallery.log_attempt("verify" if self.claimed else "identify", person, decision, own | entry)
+        if self._waiver:
+            self._gallery.record("waive challenge", person.key if person else None, self._approved_by, self._waiver)
+        self._gallery.log_attempt("verify" if self.claimed else "identify", person, decision, own | entry, **outcome)
         self.ended = True

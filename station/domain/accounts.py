@@ -7,6 +7,8 @@ from station.errors import AccessError
 from station.support.language import tr
 
 FIRST_ACCOUNT = "admin"
+# The code of a refusal that a supervisor's approval would lift.
+NEEDS_APPROVAL = "needs_approval"
 
 
 class Permission(StrEnum):
@@ -16,6 +18,7 @@ class Permission(StrEnum):
     VISIT = "visit"
     ENROLL = "enroll"
     OVERRIDE = "override"
+    BAR = "bar"
     ERASE = "erase"
     EXPORT = "export"
     CONFIGURE = "configure"
@@ -26,15 +29,18 @@ class Permission(StrEnum):
 
 class Role(StrEnum):
     OPERATOR = "operator"
+    SUPERVISOR = "supervisor"
     ADMINISTRATOR = "administrator"
 
     @property
     def label(self) -> str:
-        return tr("operator") if self is Role.OPERATOR else tr("administrator")
+        return dict(zip(Role, (tr("operator"), tr("supervisor"), tr("administrator")), strict=True))[self]
 
 
+_EVERYDAY = {Permission.VIEW, Permission.VISIT, Permission.ENROLL}
 _GRANTED = {
-    Role.OPERATOR: {Permission.VIEW, Permission.VISIT, Permission.ENROLL},
+    Role.OPERATOR: _EVERYDAY,
+    Role.SUPERVISOR: {*_EVERYDAY, Permission.OVERRIDE},
     Role.ADMINISTRATOR: set(Permission),
 }
 
@@ -48,5 +54,8 @@ class Account:
         return permission in _GRANTED[self.role]
 
     def require(self, permission: Permission) -> None:
-        if not self.may(permission):
-            raise AccessError(tr("Only an administrator may do this. Sign in as one."), "not_permitted")
+        if self.may(permission):
+            return
+        if permission is Permission.OVERRIDE:
+            raise AccessError(tr("Only a supervisor or an administrator may do this. Ask one."), NEEDS_APPROVAL)
+        raise AccessError(tr("Only an administrator may do this. Sign in as one."), "not_permitted")

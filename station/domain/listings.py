@@ -19,10 +19,14 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class PeopleFilter:
+    """`ended_before` is a stamp: it finds the visitors whose access ended earlier, and who are not barred."""
+
     search: str = ""
     expired: bool = False
     needing_samples: bool = False
     consenting: bool = False
+    on_site: bool = False
+    ended_before: str = ""
 
     def __post_init__(self) -> None:
         of_type(self.search, str, tr("The search"))
@@ -47,6 +51,6 @@ EVERY_ATTEMPT = AttemptFilter()
 # The fields of a listed attempt, and of a listed entry of the audit log.
 ATTEMPT_FIELDS = (
     *("at", "person", "name", "account", "kind", "source", "traits", "decision", "tries", "distance", "threshold"),
-    *("face_distance", "eyes_distance", "reason", "reason_codes"),
+    *("face_distance", "eyes_distance", "reason", "reason_codes", "liveness", "desk"),
 )
 AUDIT_FIELDS = ("entry", "at", "account", "action", "person", "detail", "note")

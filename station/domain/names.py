@@ -30,6 +30,15 @@ def clean_reason(text: str) -> str:
     return _in_order(_required(text, MAX_REASON, tr("The reason is empty. Say why, for the record.")))
 
 
+def clean_note(text: str) -> str:
+    return _in_order(_cleaned(text, MAX_REASON))
+
+
+def clean_desk(text: str) -> str:
+    check_visible(name := _required(text, MAX_ID, tr("The desk has no name. Give it one, such as North door.")))
+    return name
+
+
 def check_visible(text: str) -> None:
     """Or two ids could look alike."""
     _refuse_any(text, is_invisible)

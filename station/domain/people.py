@@ -1,11 +1,14 @@
-"""A person's record: their consent and their samples."""
+"""A person's record: who they are, their consent and their samples."""
 
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
 from typing import Any
 
+from station.domain.access import Access
+from station.domain.site import Passage
 from station.domain.traits import FACE_ALONE, Subset, Trait, in_words, subset_of
 from station.errors import EnrolmentError
 from station.support import clock
@@ -34,7 +37,26 @@ class Consent:
 
     @property
     def expired(self) -> bool:
-        return self.until < clock.today().isoformat()
+        return self.given and self.until < clock.today().isoformat()
+
+    @property
+    def given(self) -> bool:
+        return bool(self.until)
+
+
+# That of a person who is registered without samples.
+NO_CONSENT = Consent("", "", "", "")
+
+
+class Kind(StrEnum):
+    """A visitor's access always ends, and they are erased some time after."""
+
+    STAFF = "staff"
+    VISITOR = "visitor"
+
+    @property
+    def label(self) -> str:
+        return tr("Staff") if self is Kind.STAFF else tr("Visitor")
 
 
 @dataclass(frozen=True)
@@ -47,7 +69,7 @@ class Person:
     """
 
     id: str
-    consent: Consent
+    consent: Consent = NO_CONSENT
     name: str = ""
     enrolled_at: str = field(default_factory=clock.stamp)
     samples: dict[Trait, int] = field(default_factory=dict)
@@ -57,6 +79,12 @@ class Person:
     model: str = ""
     revision: int = 0
     pack: str = ""
+    kind: Kind = Kind.STAFF
+    organisation: str = ""
+    host: str = ""
+    note: str = ""
+    access: Access = field(default_factory=Access)
+    passage: Passage = field(default_factory=Passage)
 
     @property
     def traits(self) -> Subset:
@@ -77,12 +105,18 @@ class Person:
 
     @property
     def summary(self) -> str:
-        return ", ".join(f"{trait.label} {self.samples[trait]}" for trait in self.traits)
+        return ", ".join(f"{trait.label} {self.samples[trait]}" for trait in self.traits) or tr("none")
 
     def as_json(self) -> dict[str, Any]:
         own = ("key", "model", "revision", "pack")
         public = {name: value for name, value in asdict(self).items() if name not in own}
-        return public | {"expired": self.consent.expired, "cautions": self.cautions}
+        return public | {
+            "consent": public["consent"] if self.consent.given else None,
+            "expired": self.consent.expired,
+            "cautions": self.cautions,
+            "access": self.access.as_json(),
+            "passage": public["passage"] if self.passage.at else None,
+        }
 
 
 @dataclass(frozen=True)

@@ -35,8 +35,15 @@ class Reason(StrEnum):
     JUST_ERASED = "just_erased", tr("This person has just been erased.")
     EYES_SWAPPED = "eyes_swapped", tr("The eyes were given the wrong way round, and were put right.")
 
+    # Why somebody who is recognised may not come in.
+    BARRED = "barred", tr("This person is barred. Do not let them in, and call a supervisor.")
+    ACCESS_ENDED = "access_ended", tr("This person's access has ended. A supervisor can extend it.")
+    ACCESS_NOT_BEGUN = "access_not_begun", tr("This person's access has not begun yet.")
+
     # Why a visit was not compared. Those without a cause of their own have the `kind` of their error.
     UNKNOWN_ID = "unknown_id", tr("Nobody is enrolled under the claimed id.")
+    NO_SAMPLES = "no_samples", tr("This person is registered without samples. Sign them in by hand, or enroll them.")
+    UNPROVEN = "unproven", tr("The face has not proved to be live. Capture it again, and follow the arrows.")
     TOO_FEW_TRAITS = "too_few_traits", tr("Not all of the traits that the policy asks for were presented.")
     NOTHING_IN_TIME = "nothing_in_time", tr("No usable sample was seen in time.")
     CAMERA_FAULT = "camera_fault", tr("The camera gave no picture.")

@@ -26,22 +26,23 @@ class AuditLog:
     def start(self, first_key: bytes, account: str) -> None:
         self._append(_next(first_key), account, "create gallery")
 
-    def add(self, account: str, action: str, person: int | None = None, detail: str = "", note: str = "") -> None:
-        """`detail` stays for ever, so it must not identify the person. `note` is erased with them."""
+    def add(self, account: str, action: str, person: int | None = None, detail: str = "", note: str = "") -> int:
+        """Returns its number. `detail` stays for ever, so it must not identify the person. `note` goes with them."""
         with self._store.transaction():
             if (key := self._entries.next_key()) is None:
                 raise self._store.damaged()
-            self._append(key, account, action, person, detail, note)
+            return self._append(key, account, action, person, detail, note)
 
     def _append(
         self, key: bytes, account: str, action: str, person: int | None = None, detail: str = "", note: str = ""
-    ) -> None:
+    ) -> int:
         last = self._entries.last()
         entry = AuditEntry(last.number + 1 if last else 1, clock.stamp(), account, action, person, detail, None)
         if note:
             salt = new_key()
             entry = replace(entry, note=note, salt=salt, note_hash=_hash(salt, note))
         self._entries.append(replace(entry, mac=_mac(key, last.mac if last else b"", entry)), _next(key))
+        return entry.number
 
     def check(self, first_key: bytes) -> int:
         """The number of entries. Raises DamageError at the first that is not as it was written."""

@@ -10,6 +10,7 @@ from station.domain.people import Person
 from station.domain.settings import Settings
 from station.errors import DamageError, InputError
 from station.gallery import sign_in
+from station.gallery.catching_up import catch_up
 from station.gallery.crypto import Secrets
 from station.gallery.gallery import Gallery
 from station.gallery.keyring import Keyring, key_file, unlock
@@ -22,7 +23,7 @@ from station.support.files import put_in_place
 from station.support.language import tr
 from station.support.progress import Progress, silent
 
-# What a person who is in both takes from the backup. Consent is not among it: it may have been cut short since.
+# What a person who is in both takes from the backup. Consent and access are not among it: they may be narrower now.
 _RESTORED = ("name", "samples", "unusable", "exceptions")
 
 
@@ -209,23 +210,23 @@ def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) 
     with (
         _checked(backup, source) as stored,
         _migrated(stored, source.secrets, gallery.path) as old,
-        gallery.store.erasing(),
+        gallery.erasing(),
     ):
         with gallery.changing_keyring() as keyring:
             _gather(keyring, [keyring, *former, Keyring({}, sorted(old.people.erased()))])
         for version, text in old.consent_texts().items():
             gallery.store.add_consent_text(version, text)
-        gallery.catch_up()
+        catch_up(gallery)
         everybody, erased, clashes, weakened = old.people.listed(), gallery.people.erased(), [], []
         wanted = [person for person in everybody if person.key not in erased]
         for person in progress(wanted, tr("Restoring")):
-            if (holder := gallery.people.find(person.id)) and holder.key != person.key:
+            if not (holder := gallery.people.by_key(person.key)) and gallery.people.find(person.id):
                 clashes.append(person.id)
                 continue
             if holder and set(holder.usable) - set(person.usable):
                 weakened.append(person.id)
             _copy_person(person, old, gallery.store)
-        gallery.catch_up()
+        catch_up(gallery)
         count = len(wanted) - len(clashes)
         gallery.record("restore", detail=f"{count} people")
         cautions = [_nothing_known()] if foreign and not former else []
@@ -238,15 +239,16 @@ def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) 
 
 
 def _gather(keyring: Keyring, latest_first: list[Keyring]) -> None:
-    """Give it the erasures of all these key files, and the latest word on each consent."""
+    """Give it the erasures of all these key files, and the latest word on each consent and access."""
     keyring.erased = sorted({person for one in latest_first for person in one.erased})
     keyring.consents = dict(ChainMap(*(one.consents for one in latest_first)))
+    keyring.access = dict(ChainMap(*(one.access for one in latest_first)))
 
 
 def _nothing_known() -> str:
     return tr(
-        "The gallery's own key file is not here, so erasures, shortened consents and stricter settings since the "
-        "backup are undone. Do those again."
+        "The gallery's own key file is not here, so erasures, shortened consents, bars and stricter settings since "
+        "the backup are undone. Do those again."
     )
 
 

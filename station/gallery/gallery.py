@@ -1,20 +1,28 @@
 """A gallery that is open to one account: what the account may do, and the changes that have rules of their own."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
+from station.domain.access import Access
 from station.domain.accounts import Account, Permission, Role
 from station.domain.listings import AttemptFilter, Excerpt
+from station.domain.liveness import Liveness
 from station.domain.names import clean_id, clean_reason
-from station.domain.people import Consent, Person
+from station.domain.people import Consent, Kind, Person
 from station.domain.reasons import Reason, explained
 from station.domain.settings import Settings
+from station.domain.site import Direction, Event, Passage
 from station.domain.verdict import Decision
 from station.errors import AccessError, InputError
+from station.gallery.approval import Approval
 from station.gallery.audit import ERASE, AuditLog
+from station.gallery.catching_up import catch_up
+from station.gallery.crypto import derived, keyed_hash
 from station.gallery.keyring import Keyring
 from station.gallery.lockouts import Lockouts
 from station.gallery.sign_in import Session
@@ -29,17 +37,57 @@ class Gallery:
     def __init__(self, session: Session) -> None:
         self.session, self.path = session, session.path
         self.store = store = session.open_store()
-        self.people, self.transaction = store.people, store.transaction
-        self.audit, self.lockouts = AuditLog(store), Lockouts(store.attempts)
+        self.people, self.audit, self.lockouts = store.people, AuditLog(store), Lockouts(store.attempts)
+        # While it is set, the account may override checks, and the log says who approved.
+        self.approval: Approval | None = None
+        # Told of this gallery's own events once they are committed. They must neither wait nor raise.
+        self.on_event: list[Callable[[Event], object]] = []
+        self._untold: list[Event] | None = None
         try:
             self.require(Permission.VIEW)
-            self.catch_up()
+            catch_up(self)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
         self.store.close()
+
+    def transaction(self, write: bool = True) -> AbstractContextManager[None]:
+        return self._telling(self.store.transaction(write))
+
+    def erasing(self) -> AbstractContextManager[None]:
+        return self._telling(self.store.erasing())
+
+    @contextmanager
+    def _telling(self, transaction: AbstractContextManager[None]) -> Iterator[None]:
+        if self._untold is not None:
+            with transaction:
+                yield
+            return
+        self._untold = events = list[Event]()
+        try:
+            with transaction:
+                yield
+        finally:
+            self._untold = None
+        for event, listener in product(events, self.on_event):
+            listener(event)
+
+    @property
+    def desk(self) -> str:
+        return self.session.desk
+
+    @property
+    def direction(self) -> Direction:
+        return Direction(self.desk_setup().get("direction", Direction.IN))
+
+    def desk_setup(self, desk: str | None = None) -> dict[str, Any]:
+        """What an administrator has set for this desk or another, such as its direction and its doors."""
+        return json.loads(self.store.pinned(f"desk {desk or self.desk}") or "{}")
+
+    def set_desk_setup(self, setup: Fields, desk: str | None = None) -> None:
+        self.store.pin(f"desk {desk or self.desk}", json.dumps(setup))
 
     @property
     def settings(self) -> Settings:
@@ -68,7 +116,17 @@ class Gallery:
         raise AccessError(tr("This account was removed, or its passphrase was changed. Sign in again."), "signed_out")
 
     def require(self, permission: Permission) -> None:
-        self.account.require(permission)
+        account = self.account
+        if not (permission is Permission.OVERRIDE and self.approval and self.approval.holds(self.keyring)):
+            account.require(permission)
+
+    @contextmanager
+    def approved(self, approval: Approval | None) -> Iterator[None]:
+        before, self.approval = self.approval, approval
+        try:
+            yield
+        finally:
+            self.approval = before
 
     def overriding(self, reason: str | None) -> str:
         """The reason for setting a check aside, which takes the permission to; empty if none is given."""
@@ -88,19 +146,32 @@ class Gallery:
         message = tr("Nobody is enrolled as {id!r}. Check the id against the list of people.", id=person_id)
         raise InputError(message, Reason.UNKNOWN_ID)
 
-    def record(self, action: str, person: int | None = None, detail: str = "", note: str = "") -> None:
-        """Add to the audit log. Every change does, in its own transaction, so none outlives its account."""
-        self.audit.add(self.account.name, action, person, detail, note)
+    def record(self, action: str, person: int | None = None, detail: str = "", note: str = "", **outcome: Any) -> Event:
+        """Add to the audit log and to the events. Every change does, in its own transaction.
 
-    def log_attempt(self, kind: str, person: Person | None, decision: Decision, details: Fields) -> None:
+        `outcome` has the event's fields for a visit.
+        """
         with self.transaction():
-            self.record(kind, person.key if person else None, decision)
-            self.add_attempt(kind, person, decision, details)
+            account = self.account.name
+            if self.approval and "approved by" not in detail:
+                detail = "; ".join(filter(None, (detail, f"approved by {self.approval.account.name}")))
+            number = self.audit.add(account, action, person, detail, note)
+            self.store.events.add(event := Event(number, clock.stamp(), action, account, self.desk, **outcome), person)
+            assert self._untold is not None
+            self._untold.append(event)
+        return event
 
-    def add_attempt(self, kind: str, person: Person | None, decision: Decision, details: Fields) -> None:
-        own = {"at": clock.stamp(), "account": self.account.name, "kind": kind, "decision": decision}
-        unless_given = {"person": person.key if person else None, "source": "", "traits": "", "tries": 0}
-        self.store.attempts.add({**own, **unless_given, **details})
+    def log_attempt(
+        self, kind: str, person: Person | None, decision: Decision, details: Fields, **outcome: Any
+    ) -> None:
+        """`outcome` is as for `record`, and may name another `action` than the kind, and give a `note`."""
+        key = person.key if person else None
+        attempt = {"source": "", "traits": "", "tries": 0, "liveness": Liveness.NOT_CHECKED, **details}
+        with self.transaction():
+            action = outcome.pop("action", kind)
+            event = self.record(action, key, decision, decision=decision, liveness=attempt["liveness"], **outcome)
+            shared = {name: getattr(event, name) for name in ("at", "account", "desk", "decision")}
+            self.store.attempts.add(attempt | shared | {"kind": kind, "person": key})
 
     def attempts(self, wanted: AttemptFilter, excerpt: Excerpt) -> list[dict[str, Any]]:
         """Attempts of format 1 have their reason in words alone."""
@@ -116,32 +187,35 @@ class Gallery:
                 keyring.consents[person.key] = consent.until
         return changed
 
+    def set_access(self, person: Person, access: Access) -> Person:
+        """Inside the transaction in which `person` was read. The caller records it."""
+        self.people.put(changed := replace(person, access=access))
+        if not person.access.within(access) or person.key in self.keyring.access:
+            with self.changing_keyring() as keyring:
+                keyring.access[person.key] = access.start, access.until, bool(access.bar)
+        return changed
+
+    def note_passage(self, person: Person, direction: Direction | None = None) -> Direction:
+        """Inside the transaction in which `person` was read. Without a direction, it is this desk's."""
+        direction = direction or person.passage.next_at(self.direction)
+        self.people.put(replace(person, passage=Passage(direction, clock.stamp(), self.desk)))
+        return direction
+
     def erase(self, keys: Sequence[int], detail: str = "") -> None:
-        with self.store.erasing(), self.changing_keyring() as keyring:
-            for person in keys:
-                if self.people.by_key(person):
-                    self.record(ERASE, person, detail)
-                self.people.erase(person)
-                keyring.consents.pop(person, None)
+        with self.erasing(), self.changing_keyring() as keyring:
+            for key in keys:
+                person = self.people.by_key(key)
+                # So that next week's staff list does not bring them back unasked.
+                self.people.erase(key, self._digest(person.id) if person and person.kind is Kind.STAFF else None)
+                if person:
+                    self.record(ERASE, key, detail)
+                keyring.consents.pop(key, None)
+                keyring.access.pop(key, None)
             keyring.erased = sorted({*keyring.erased, *self.people.erased()})
 
-    def catch_up(self) -> None:
-        """Redo what the key file knows of and the gallery does not, as when an older copy was put back."""
-        if pending := set(self.keyring.erased) - self.people.erased():
-            self.erase(sorted(pending), "listed as erased in the key file")
-        if self._overlong_consents() or self._changed_settings():
-            with self.transaction():
-                for person, until in self._overlong_consents():
-                    self.people.put(replace(person, consent=replace(person.consent, until=until, fixed=True)))
-                    self.record("consent", person.key, f"until {until}, as in the key file")
-                for name, value in self._changed_settings().items():
-                    self.store.set_settings(replace(self.settings, **{name: value}))
-                    self.record("change setting", detail=f"{name} = {value}, as in the key file")
+    def was_erased(self, person_id: str) -> bool:
+        """Whether a member of staff who had this id was erased."""
+        return self.people.was_erased(self._digest(clean_id(person_id)))
 
-    def _overlong_consents(self) -> list[tuple[Person, str]]:
-        listed = ((self.people.by_key(key), until) for key, until in self.keyring.consents.items())
-        return [(person, until) for person, until in listed if person and person.consent.until > until]
-
-    def _changed_settings(self) -> dict[str, Any]:
-        held = self.settings.strictness
-        return {name: value for name, value in self.keyring.settings.items() if value != held[name]}
+    def _digest(self, person_id: str) -> bytes:
+        return keyed_hash(derived(self.session.secrets.data, "erased ids"), person_id.encode())

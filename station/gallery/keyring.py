@@ -1,7 +1,7 @@
 """The key file: the gallery's keys under each account's passphrase, and what a restore must not undo.
 
-Erasures, shortened consents and the rule for matching are kept here too, so that they outlive a gallery file that is
-lost and restored from a backup.
+Erasures, shortened consents, bars and the rule for matching are kept here too, so that they outlive a gallery file that
+is lost and restored from a backup.
 """
 
 import hashlib
@@ -46,18 +46,22 @@ class KeySlot:
         try:
             held = unsealed(key, bytes.fromhex(self.box))
         except InvalidTag:
-            raise _wrong_passphrase() from None
+            raise wrong_passphrase() from None
         return Secrets(held[:KEY_BYTES], held[KEY_BYTES:])
 
 
 @dataclass
 class Keyring:
-    """`consents` has the last day of each consent that was cut short, and `settings` the latest `strictness`."""
+    """`consents` has the last day of each consent that was cut short, and `settings` the latest `strictness`.
+
+    `access` has, for each person whose access was ever narrowed, its start, its end and whether they are barred.
+    """
 
     slots: dict[Account, KeySlot]
     erased: list[int]
     consents: dict[int, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    access: dict[int, tuple[str, str, bool]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, secrets: Secrets) -> "Keyring":
@@ -72,14 +76,17 @@ class Keyring:
             raise _damaged(path)
         accounts = [Account(name, Role(role)) for name, role in inner["accounts"]]
         consents = {int(person): until for person, until in inner.get("consents", {}).items()}
-        return cls(dict(zip(accounts, slots, strict=True)), inner["erased"], consents, inner.get("settings", {}))
+        access = {int(person): tuple(limits) for person, limits in inner.get("access", {}).items()}
+        return cls(
+            dict(zip(accounts, slots, strict=True)), inner["erased"], consents, inner.get("settings", {}), access
+        )
 
     def write(self, path: Path, secrets: Secrets) -> None:
         # The oldest administrator comes first, as the account of those who name none.
         accounts = sorted(self.slots, key=lambda account: account.role is not Role.ADMINISTRATOR)
         slots = [asdict(self.slots[account]) for account in accounts]
         inner = {"accounts": [(one.name, one.role) for one in accounts], "slots": slots, "erased": self.erased}
-        inner |= {"consents": self.consents, "settings": self.settings}
+        inner |= {"consents": self.consents, "settings": self.settings, "access": self.access}
         box = sealed(derived(secrets.data, "keyring"), json.dumps(inner).encode())
         body = json.dumps({"format": FORMAT, "slots": slots, "sealed": box.hex()}).encode()
         with private_file(path) as file:
@@ -100,11 +107,11 @@ def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, K
     fitting = [slot for slot in slots if not account or slot.tag == _tag(slot.salt, account)]
     secrets = (fitting or slots)[0].unlock(passphrase)
     if not fitting:
-        raise _wrong_passphrase()
+        raise wrong_passphrase()
     return secrets, fitting[0]
 
 
-def _wrong_passphrase() -> AccessError:
+def wrong_passphrase() -> AccessError:
     return AccessError(tr("The account or the passphrase is wrong. Try again, or use the recovery key."))
 
 

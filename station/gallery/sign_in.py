@@ -10,6 +10,7 @@ import platformdirs
 from station.domain.accounts import FIRST_ACCOUNT, Account, Permission, Role
 from station.domain.names import check_visible, clean_account
 from station.domain.settings import Settings
+from station.domain.site import FIRST_DESK
 from station.errors import AccessError, DamageError, GalleryError
 from station.gallery.audit import AuditLog
 from station.gallery.crypto import Secrets, new_recovery_key
@@ -26,11 +27,15 @@ from station.support.language import tr
 
 @dataclass(frozen=True)
 class Session:
-    """A sign-in. It ends when its slot leaves the key file: with the account, or with the passphrase."""
+    """A sign-in. It ends when its slot leaves the key file: with the account, or with the passphrase.
+
+    `desk` is the name of the desk at which it was made.
+    """
 
     path: Path
     secrets: Secrets
     slot: KeySlot
+    desk: str = FIRST_DESK
 
     def require_administrator(self) -> None:
         """For a gallery that cannot be opened, whose accounts are therefore unknown."""

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from station.domain.listings import EVERYBODY, AttemptFilter, Excerpt, PeopleFilter
 from station.domain.people import Person, StoredSample
 from station.domain.settings import Settings
+from station.domain.site import Event
 from station.domain.traits import Subset
 from station.errors import DamageError
 from station.gallery.keyring import Keyring
@@ -55,8 +56,13 @@ class PeopleStore(Protocol):
     def put(self, person: Person) -> None:
         """Add the person, or replace the fields of the one with the same key. The revision is the store's own."""
 
-    def erase(self, person_key: int) -> None:
-        """Inside `Store.erasing`: remove the person with their samples, templates, attempts, failures and notes."""
+    def erase(self, person_key: int, id_digest: bytes | None = None) -> None:
+        """Inside `Store.erasing`: remove the person, their samples, templates, attempts, events, failures and notes.
+
+        The key is kept, and with it the `id_digest`.
+        """
+
+    def was_erased(self, id_digest: bytes) -> bool: ...
 
     def erased(self) -> set[int]:
         """The keys of all who were ever erased."""
@@ -73,7 +79,7 @@ class PeopleStore(Protocol):
         """This gives the person the next revision."""
 
     def outdated(self, model: str) -> list[int]:
-        """The keys of the people whose templates another model made."""
+        """The keys of the people who have samples, and whose templates another model made."""
 
     def enrolments(self, model: str) -> dict[Subset, int]:
         """How many people have each subset of usable traits."""
@@ -101,7 +107,11 @@ class AttemptStore(Protocol):
         """As they were added."""
 
     def scored(self, model: str) -> list[tuple[float, float | None, int]]:
-        """For each decision of this model, oldest first: its distance, the rate it needed, and whether it matched."""
+        """This model's decisions, oldest first, each as its distance, the rate it needed, and if it recognised."""
+
+    def any_before(self, stamp: str) -> bool: ...
+
+    def remove_before(self, stamp: str) -> None: ...
 
     def failures(self, subject: int) -> Failures | None: ...
 
@@ -117,10 +127,23 @@ class AuditStore(Protocol):
 
     def entries(self) -> list[AuditEntry]: ...
 
-    def count(self) -> int: ...
+    def count(self, search: str = "") -> int: ...
 
-    def listed(self, excerpt: Excerpt, person: int | None = None) -> list[dict[str, Any]]:
+    def listed(self, excerpt: Excerpt, person: int | None = None, search: str = "") -> list[dict[str, Any]]:
         """With the AUDIT_FIELDS, in which `person` is an id, or "(erased)"."""
+
+
+class EventStore(Protocol):
+    def add(self, event: Event, person_key: int | None) -> None:
+        """Without the event's `person` and `name`, which are looked up by the key."""
+
+    def since(self, number: int, limit: int) -> list[Event]:
+        """The first so many after this number."""
+
+    def latest(self) -> int:
+        """The highest number, or 0."""
+
+    def remove_before(self, stamp: str) -> None: ...
 
 
 class Store(Protocol):
@@ -134,6 +157,9 @@ class Store(Protocol):
 
     @property
     def audit(self) -> AuditStore: ...
+
+    @property
+    def events(self) -> EventStore: ...
 
     def transaction(self, write: bool = True) -> AbstractContextManager[None]:
         """All or nothing, and one writer at a time, so that what a writer reads still holds. It may be nested."""
@@ -155,7 +181,7 @@ class Store(Protocol):
     def add_consent_text(self, version: str, text: str) -> None: ...
 
     def pinned(self, name: str) -> str | None:
-        """What ties the gallery to a thing outside it, such as its models."""
+        """What ties the gallery to a thing outside it, such as its models, a desk or a scanner."""
 
     def pin(self, name: str, value: str) -> None: ...
 

@@ -43,10 +43,10 @@ class Form(QFrame):
 class Gate(QFrame):
     opened = Signal(object)
 
-    def __init__(self, shell: Shell, path: Path, account: str | None) -> None:
+    def __init__(self, shell: Shell, entrance: Entrance, account: str | None) -> None:
         super().__init__()
         self.setObjectName("gate")
-        self._shell, self._path, self._entrance = shell, path, Entrance(path)
+        self._shell, self._path, self._entrance = shell, entrance.path, entrance
         self._new: Session | None = None
         self._backup = Path()
         self.account, self.passphrase = (
@@ -183,7 +183,9 @@ class Gate(QFrame):
 
         def job() -> tuple[Session, str, str]:
             engines, progress = self._shell.engines, self._shell.sign_in.progress
-            with Desk.create(self._path, engines, passphrase=passphrase, account=account, progress=progress) as desk:
+            with Desk.create(
+                self._path, engines, passphrase=passphrase, account=account, desk=self._entrance.desk, progress=progress
+            ) as desk:
                 return desk.session, desk.recovery_key or "", desk.settings.pack
 
         def created(result: tuple[Session, str, str]) -> None:

@@ -27,11 +27,11 @@ def has_display() -> bool:
     return sys.platform != "linux" or any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY"))
 
 
-def open_window(gallery: Path | None, models: Path | None, account: str | None, passphrase: str | None) -> Window:
+def open_window(entrance: Entrance, models: Path | None, account: str | None, passphrase: str | None) -> Window:
     if not has_display():
         raise StationError("There is no display for the window. Use a command instead; see `station --help`.")
     application()
-    window = Window((entrance := Entrance(gallery)).path, Engines(models), Preferences(), account)
+    window = Window(entrance, Engines(models), Preferences(), account)
     if passphrase and entrance.exists:
         window.gate.enter_with(passphrase)
     return window

@@ -87,6 +87,7 @@ class Shell(QObject):
                     callback()
 
         self.use(session)
+        self.front.submit(Desk.note_sign_in)
         self.front.submit(Desk.status, entered, failed)
 
     def leave(self) -> None:

@@ -1,7 +1,5 @@
 """The main window: locked behind the gate, or open on the workspace."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QPaintEvent, QWindow
 from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget, QWidget
@@ -9,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QStackedWidget
 from station.capture.cameras import open_camera
 from station.capture.preferences import Preferences
 from station.capture.rig import Opener
-from station.desk import Desk, Engines, Session
+from station.desk import Desk, Engines, Entrance, Session
 from station.errors import StationError
 from station.gui import theme
 from station.gui.gate import Gate
@@ -31,7 +29,7 @@ class Window(QMainWindow):
 
     def __init__(
         self,
-        path: Path,
+        entrance: Entrance,
         engines: Engines,
         preferences: Preferences,
         account: str | None = None,
@@ -43,7 +41,11 @@ class Window(QMainWindow):
         self._sheet = theme.choose(preferences.get("theme", theme.SYSTEM))
         self._styled: list[QWidget] = []
         self.shell = Shell(engines, preferences, self, opener)
-        self.gate, self.status, self._stack = Gate(self.shell, path, account), StatusBar(self.shell), QStackedWidget()
+        self.gate, self.status, self._stack = (
+            Gate(self.shell, entrance, account),
+            StatusBar(self.shell),
+            QStackedWidget(),
+        )
         self._workspace: Workspace | None = None
         self._painted = self.is_ready = False
         self.locks = True

@@ -117,7 +117,7 @@ class CaptureSession:
         instruction, reason = (problems[asked].instruction, problems[asked].code) if asked in problems else (None, None)
         if reason == Reason.SAME_EYE:
             instruction = tr("Now the {eye}", eye=asked.label)
-        guidance, complete = Guidance(asked, instruction, reason, sample, marks), self._gathered(usable, frame.at)
+        guidance, complete = Guidance(asked, instruction, reason, sample, marks), self._gathered(usable, frame)
         if not needs_proof:
             return replace(guidance, captured=complete)
         self._withheld |= complete
@@ -174,12 +174,15 @@ class CaptureSession:
                 problems[trait] = error
         return samples, problems
 
-    def _gathered(self, usable: Mapping[Trait, Sample], at: float) -> Held:
+    def _gathered(self, usable: Mapping[Trait, Sample], frame: Frame) -> Held:
         if not (usable and self._burst):
             return {}
-        if at - self._last_usable > BURST_GAP_SECONDS:
+        if frame.still:
+            # The scanner, or whoever works it, has already picked this one from a burst.
+            return {trait: [sample] for trait, sample in usable.items()}
+        if frame.at - self._last_usable > BURST_GAP_SECONDS:
             self._bursts = {}
-        self._last_usable = at
+        self._last_usable = frame.at
         for trait, sample in usable.items():
             self._bursts.setdefault(trait, []).append(sample)
         complete = [trait for trait in usable if len(self._bursts[trait]) >= self._burst]

@@ -18,3 +18,8 @@ def stamp(moment: datetime | None = None) -> str:
 
 def local(stamped: str) -> str:
     return datetime.fromisoformat(stamped).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+
+
+def seconds_since(stamped: str) -> float:
+    """A clock that was set back counts as time gone by."""
+    return abs((now() - datetime.fromisoformat(stamped)).total_seconds())

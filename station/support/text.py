@@ -6,6 +6,10 @@ import unicodedata
 _BLANKS = "\u115f\u1160\u17b4\u17b5\u2800\u3164\uffa0\u034f"
 # Persian and the Indian scripts spell with the joiners, and right-to-left text needs the marks.
 _OF_SPELLING = "\u200c\u200d\u200e\u200f\u061c"
+# Letters that Unicode does not take apart, as somebody without them on the keyboard types them.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "\u2019": "'"}
+)
 
 
 def tidied(text: str) -> str:
@@ -15,8 +19,16 @@ def tidied(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """For searching and sorting without regard to letter case."""
+    """For comparing without regard to letter case."""
     return tidied(text).casefold()
+
+
+def searchable(text: str) -> str:
+    """For searching and sorting without regard to letter case or accents."""
+    if text.isascii():
+        return text.strip().lower()
+    apart = unicodedata.normalize("NFKD", folded(text).translate(_PLAIN_LETTERS))
+    return "".join(letter for letter in apart if not unicodedata.combining(letter))
 
 
 def is_control(letter: str) -> bool:

@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 from typing import Any
 
 from station.domain.listings import ATTEMPT_FIELDS, AttemptFilter, Excerpt
-from station.domain.verdict import Decision
+from station.domain.verdict import RECOGNISED
 from station.gallery.sqlite.database import Database, ordered, where
 from station.gallery.sqlite.people import MATCHES_SEARCH, searched_for
 from station.gallery.store import Failures, Fields
@@ -43,8 +43,15 @@ class AttemptTable:
         return [row | {"reason_codes": row["reason_codes"].split()} for row in self._db.rows(sql, *values)]
 
     def scored(self, model: str) -> list[tuple[float, float | None, int]]:
-        sql = "SELECT distance, needed_fmr, decision = ? FROM attempts WHERE model = ? AND distance NOT NULL"
-        return self._db.run(sql, Decision.MATCH, model)
+        sql = """SELECT distance, needed_fmr, decision IN (?, ?, ?) FROM attempts
+            WHERE model = ? AND distance NOT NULL"""
+        return self._db.run(sql, *RECOGNISED, model)
+
+    def any_before(self, stamp: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM attempts WHERE at < ? LIMIT 1", stamp))
+
+    def remove_before(self, stamp: str) -> None:
+        self._db.run("DELETE FROM attempts WHERE at < ?", stamp)
 
     def failures(self, subject: int) -> Failures | None:
         rows = self._db.run("SELECT failures, at FROM waits WHERE person = ?", subject)

@@ -16,6 +16,7 @@ from station.gallery.keyring import check_format
 from station.gallery.sqlite.schema import FORMAT_VERSION, migrations
 from station.gallery.store import Fields
 from station.support.language import tr
+from station.support.text import searchable
 
 LOCK_SECONDS = 30
 # Large enough that a template fits in its page.
@@ -69,6 +70,7 @@ class Database:
                     "fullfsync = ON",
                 ):
                     self._connection.execute(f"PRAGMA {pragma}")
+                self._connection.create_function("searchable", 1, searchable)
                 self._db = sqlite_utils.Database(self._connection, execute_plugins=False)
                 check_format(path, self.version, FORMAT_VERSION)
             except BaseException:

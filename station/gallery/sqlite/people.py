@@ -6,22 +6,37 @@ one small table, rather than rewrite the whole file.
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from station.domain.access import Access
 from station.domain.listings import EVERYBODY, Excerpt, PeopleFilter
-from station.domain.people import SKETCH, Consent, Person, StoredSample
+from station.domain.people import SKETCH, Consent, Kind, Person, StoredSample
+from station.domain.site import Passage
 from station.domain.traits import Subset, Trait, from_key, key
 from station.gallery.crypto import new_key, sealed, unsealed
 from station.gallery.sqlite.database import Database, ordered, where
 from station.gallery.store import Fields
 from station.support import clock
-from station.support.text import folded
+from station.support.text import searchable
 
-ORDERS = {name: name for name in ("key", "id", "traits", "enrolled_at", "consent_until")} | {"name": "folded_name"}
+ORDERS = {
+    name: name
+    for name in (
+        "key",
+        "id",
+        "traits",
+        "enrolled_at",
+        "consent_until",
+        "kind",
+        "organisation",
+        "access_until",
+        "passage_at",
+    )
+} | {"name": "folded_name"}
 MATCHES_SEARCH = "(instr(folded_id, ?) OR instr(folded_name, ?))"
+_PLAIN = ("id", "name", "enrolled_at", "model", "organisation", "host", "note")
 _SEALED = ("origin", "crop", "circles", "mask")
 _ROWS_AT_ONCE = 5000
 
@@ -54,12 +69,15 @@ class PeopleTable:
         else:
             self._db.insert("people", _columns(person) | {"key": person.key, "revision": 0, "secret": new_key()})
 
-    def erase(self, person_key: int) -> None:
-        self._db.run("INSERT OR IGNORE INTO erased VALUES (?, ?)", person_key, self.revision + 1)
-        for table in ("samples", "templates", "attempts", "waits"):
+    def erase(self, person_key: int, id_digest: bytes | None = None) -> None:
+        self._db.run("INSERT OR IGNORE INTO erased VALUES (?, ?, ?)", person_key, self.revision + 1, id_digest)
+        for table in ("samples", "templates", "attempts", "events", "waits"):
             self._db.run(f"DELETE FROM {table} WHERE person = ?", person_key)
         self._db.run("DELETE FROM notes WHERE entry IN (SELECT id FROM audit WHERE person = ?)", person_key)
         self._db.run("DELETE FROM people WHERE key = ?", person_key)
+
+    def was_erased(self, id_digest: bytes) -> bool:
+        return bool(self._db.value("SELECT 1 FROM erased WHERE id_digest = ?", id_digest))
 
     def erased(self) -> set[int]:
         return {person for (person,) in self._db.run("SELECT person FROM erased")}
@@ -95,7 +113,7 @@ class PeopleTable:
 
     def outdated(self, model: str) -> list[int]:
         # Two ranges use the index, which "not equal" would not.
-        sql = "SELECT key FROM people WHERE model < ? OR model > ?"
+        sql = "SELECT key FROM people WHERE (model < ? OR model > ?) AND samples != '{}'"
         return [person for (person,) in self._db.run(sql, model, model)]
 
     def enrolments(self, model: str) -> dict[Subset, int]:
@@ -132,7 +150,7 @@ class PeopleTable:
 
 def searched_for(text: str) -> list[str] | None:
     """The values of MATCHES_SEARCH."""
-    search = folded(text).encode(errors="replace").decode()
+    search = searchable(text).encode(errors="replace").decode()
     return [search, search] if search else None
 
 
@@ -141,8 +159,12 @@ def _where(wanted: PeopleFilter) -> tuple[str, list[object]]:
     return where(
         {
             MATCHES_SEARCH: searched_for(wanted.search),
-            "consent_until < ?": today if wanted.expired else None,
+            "consent_until > '' AND consent_until < ?": today if wanted.expired else None,
             "consent_until >= ?": today if wanted.consenting else None,
+            "passage_direction = 'in'": [] if wanted.on_site else None,
+            "kind != 'staff' AND access_until < ? AND access_bar = ''": [wanted.ended_before]
+            if wanted.ended_before
+            else None,
             "unusable != '{}'": [] if wanted.needing_samples else None,
         }
     )
@@ -151,11 +173,15 @@ def _where(wanted: PeopleFilter) -> tuple[str, list[object]]:
 def _columns(person: Person) -> dict[str, object]:
     """The column `traits` groups the sketches, so it has only the traits that can be compared."""
     return {
-        **{name: getattr(person, name) for name in ("id", "name", "enrolled_at", "model")},
+        **{name: getattr(person, name) for name in (*_PLAIN, "kind")},
         **{name: json.dumps(getattr(person, name)) for name in ("samples", "exceptions", "unusable")},
-        **{f"consent_{name}": value for name, value in asdict(person.consent).items()},
-        "folded_id": folded(person.id),
-        "folded_name": folded(person.name),
+        **{
+            f"{part}_{name}": value
+            for part in ("consent", "access", "passage")
+            for name, value in vars(getattr(person, part)).items()
+        },
+        "folded_id": searchable(person.id),
+        "folded_name": searchable(person.name),
         "traits": key(person.usable),
     }
 
@@ -169,7 +195,10 @@ def _person(row: Fields) -> Person:
     return Person(
         consent=Consent(version, at, by, until, bool(row["consent_fixed"])),
         pack=json.loads(row["pack"]),
-        **{name: row[name] for name in ("id", "name", "enrolled_at", "key", "model", "revision")},
+        kind=Kind(row["kind"]),
+        access=Access(row["access_start"], row["access_until"], row["access_bar"]),
+        passage=Passage(row["passage_direction"], row["passage_at"], row["passage_desk"]),
+        **{name: row[name] for name in (*_PLAIN, "key", "revision")},
         **by_trait,
     )
 

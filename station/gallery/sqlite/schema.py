@@ -68,6 +68,28 @@ def format_2(db: Database) -> None:
         "ALTER TABLE attempts ADD COLUMN reason_codes TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE erased ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
         "CREATE INDEX erased_by_revision ON erased (revision)",
+        "ALTER TABLE erased ADD COLUMN id_digest BLOB",
+        "CREATE INDEX erased_by_id ON erased (id_digest)",
+        "INSERT INTO consent_texts VALUES ('', '')",
+        "ALTER TABLE people ADD COLUMN kind TEXT NOT NULL DEFAULT 'staff'",
+        *(
+            f"ALTER TABLE people ADD COLUMN {column} TEXT NOT NULL DEFAULT ''"
+            for column in (
+                *("organisation", "host", "note", "access_start", "access_until", "access_bar"),
+                *("passage_direction", "passage_at", "passage_desk"),
+            )
+        ),
+        """UPDATE people SET folded_id = searchable(id), folded_name = searchable(name)
+            WHERE id || name GLOB '*[^ -~]*'""",
+        "CREATE INDEX people_by_consent ON people (consent_until)",
+        "CREATE INDEX people_on_site ON people (folded_name) WHERE passage_direction = 'in'",
+        "CREATE INDEX visitors_by_end ON people (access_until) WHERE kind != 'staff'",
+        "ALTER TABLE attempts ADD COLUMN liveness TEXT NOT NULL DEFAULT 'not checked'",
+        "ALTER TABLE attempts ADD COLUMN desk TEXT NOT NULL DEFAULT 'Front desk'",
+        """CREATE TABLE events (
+            number INTEGER PRIMARY KEY, at TEXT NOT NULL, kind TEXT NOT NULL, account TEXT NOT NULL, desk TEXT NOT NULL,
+            person INTEGER, decision TEXT, liveness TEXT, direction TEXT, admitted INTEGER NOT NULL)""",
+        "CREATE INDEX events_of_person ON events (person)",
         "PRAGMA user_version = 2",
     ):
         db.execute(statement)

@@ -13,6 +13,7 @@ from station.gallery.sqlite import key_changes
 from station.gallery.sqlite.attempts import AttemptTable
 from station.gallery.sqlite.audit import AuditTable
 from station.gallery.sqlite.database import Database
+from station.gallery.sqlite.events import EventTable
 from station.gallery.sqlite.people import PeopleTable
 
 
@@ -22,6 +23,7 @@ class SqliteStore:
         self.path, self._secrets = path, secrets
         self.db = Database(path, secrets)
         self.people, self.attempts, self.audit = PeopleTable(self.db), AttemptTable(self.db), AuditTable(self.db)
+        self.events = EventTable(self.db)
         self._keyring: tuple[object, Keyring] | None = None
 
     def transaction(self, write: bool = True) -> AbstractContextManager[None]:

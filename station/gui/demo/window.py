@@ -6,10 +6,12 @@ from pathlib import Path
 from station.capture.cameras import DRAWN, Camera, CameraChoice, open_camera
 from station.capture.preferences import Preferences
 from station.capture.rig import FACE_CAMERA, IRIS_CAMERA
-from station.desk import Engines, Session
+from station.desk import Engines, Entrance, Session
+from station.domain.liveness import Turn
 from station.domain.traits import Trait
 from station.gui.parts.basics import choice, holder, label, row
 from station.gui.window import Window
+from station.pipeline.session import Guidance
 from station.support.language import tr
 from station.synthetic.people import CAST, ENROLLED, DrawnPerson, SimulatedCamera
 
@@ -18,10 +20,11 @@ class DemoWindow(Window):
     def __init__(self, path: Path, engines: Engines, cast: Sequence[DrawnPerson] = CAST) -> None:
         # The cameras' threads read these attributes rather than the widgets.
         self._visitor, self._eye, self._cast = cast[0], Trait.LEFT, cast
+        self._turn: Turn | None = None
         preferences = Preferences(path.with_name("preferences.json"))
         for role, name in ((FACE_CAMERA, tr("Simulated face camera")), (IRIS_CAMERA, tr("Simulated iris camera"))):
             preferences.set_camera(role, CameraChoice(DRAWN, role, name))
-        super().__init__(path, engines, preferences, opener=self._open)
+        super().__init__(Entrance(path), engines, preferences, opener=self._open)
         self.setWindowTitle(tr("station: demo with drawn people"))
         self.locks = False
         names = {
@@ -43,14 +46,21 @@ class DemoWindow(Window):
         self.workspace.lock_button.hide()
         self.workspace.settings.passphrase_button.hide()
         self.ready.connect(lambda: self._step_up(self.visitor.currentIndex()))
+        self.workspace.verify.runner.guided.connect(self._follow)
+        self.workspace.enroll.capture.sampler.guided.connect(self._follow)
         super().enter(session)
 
     def _open(self, camera: CameraChoice) -> Camera:
         if camera.kind != DRAWN:
             return open_camera(camera)
-        return SimulatedCamera(lambda: (self._visitor, Trait.FACE if camera.place == FACE_CAMERA else self._eye))
+        face = camera.place == FACE_CAMERA
+        return SimulatedCamera(lambda: (self._visitor, Trait.FACE if face else self._eye), lambda: self._turn)
+
+    def _follow(self, guidance: Guidance) -> None:
+        self._turn = guidance.turn
 
     def _show_eye(self, trait: Trait | None) -> None:
+        self._turn = None
         if trait and trait is not Trait.FACE:
             self._eye = trait
 

@@ -13,7 +13,7 @@ from station.capture.cameras import CameraChoice
 from station.capture.network.address import Address
 from station.capture.rig import FACE_CAMERA, IRIS_CAMERA
 from station.desk import Desk
-from station.desk.scanners import KnownScanner, Scanners, scanners_of
+from station.desk.scanners import KnownScanner, Scanners
 from station.domain.accounts import Permission
 from station.errors import StationError
 from station.gui.parts.basics import Notice, button, choice, form, label, line, row
@@ -93,11 +93,10 @@ class ScannersDialog(Dialog):
         current, cameras = self._current, self._shell.cameras
 
         def job(desk: Desk) -> list[KnownScanner]:
-            scanners = scanners_of(desk)
             if change and current:
-                change(scanners, current.fingerprint)
-            cameras.trusted = scanners.approved()
-            return scanners.find()
+                change(desk.scanners, current.fingerprint)
+            cameras.trusted = desk.scanners.approved()
+            return desk.scanners.find()
 
         def done(found: list[KnownScanner]) -> None:
             ids = [one.id for one in found]

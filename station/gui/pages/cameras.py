@@ -7,7 +7,6 @@ from station.capture import devices
 from station.capture.cameras import SCANNER
 from station.capture.rig import FACE_CAMERA, IRIS_CAMERA
 from station.desk import Desk
-from station.desk.scanners import scanners_of
 from station.domain.traits import Trait
 from station.gui.pages.camera_panel import CameraPanel
 from station.gui.pages.page import Page
@@ -56,7 +55,7 @@ class CamerasPage(Page):
         cameras = self.shell.cameras
 
         def read(desk: Desk) -> None:
-            cameras.trusted = scanners_of(desk).approved()
+            cameras.trusted = desk.scanners.approved()
 
         if any(one and one.kind == SCANNER for one in cameras.choices.values()):
             self.shell.front.submit(read)
