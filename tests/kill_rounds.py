@@ -145,6 +145,10 @@ chance, tally, confirmed, journals, present = random.Random(4), Counter(), 0, 0,
 while (count := tally.total()) < rounds:
     # Rebuilding comes first, while the backup still holds everybody.
     kind = "rebuild" if count < rounds // 10 else chance.choice(KINDS)
+    if kind == "erase":
+        # On a busy machine, no enrolment may have ended before its kill.
+        with Desk(session, engines) as desk:
+            present.add(desk.enroll(f"extra-{count}-{confirmed}", consent=True, allow_duplicate="Same", **samples).id)
     said = killed(kind, f"{count}-{confirmed}", chance.uniform(0, 0.12))
     journals += gallery.with_name(gallery.name + "-journal").exists()
     present = check(present, said)

@@ -29,7 +29,8 @@ def outcome(gallery):
     """Whether any of the changes has taken effect, and the last audit entry."""
     for account, passphrase in (("second", WORDS), ("admin", WORDS), ("admin", PASSPHRASE)):
         with suppress(AccessError), Desk.open(gallery, account=account, passphrase=passphrase) as desk:
-            return passphrase == WORDS or len(desk.people()) < 2, desk.admin.audit(1)[0]["action"]
+            actions = (entry["action"] for entry in desk.admin.audit() if entry["action"] != "sign in")
+            return passphrase == WORDS or len(desk.people()) < 2, next(actions)
     raise AssertionError("No passphrase opens the gallery")
 
 

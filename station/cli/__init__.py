@@ -80,7 +80,7 @@ class StationGroup(click.Group):
 )
 @click.option(
     "--gallery",
-    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="PLACE",
     envvar="STATION_GALLERY",
     show_envvar=True,
     help="The gallery file, if not the one in your data folder.",
@@ -101,7 +101,7 @@ class StationGroup(click.Group):
 @click.version_option(package_name="station")
 @click.pass_context
 def station(
-    invocation: click.Context, gallery: Path | None, models: Path | None, account: str | None, desk: str | None
+    invocation: click.Context, gallery: str | None, models: Path | None, account: str | None, desk: str | None
 ) -> None:
     """Enroll and verify people by face and iris. With no command, open the window.
 

@@ -60,7 +60,7 @@ def new_passphrase() -> str:
 
 @dataclass(frozen=True)
 class Context:
-    gallery: Path | None
+    gallery: str | None
     models: Path | None
     account: str | None
     desk_name: str | None = None

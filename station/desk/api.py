@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
 
@@ -48,7 +47,7 @@ from station.pipeline.encoder import Readable, Sample
 from station.pipeline.session import CaptureSession, Guidance
 from station.runtime.model_files import ModelFiles
 from station.support import clock
-from station.support.arguments import as_count, as_path, of_type, one_of
+from station.support.arguments import as_count, of_type, one_of
 from station.support.arrays import Image
 from station.support.language import tr
 from station.support.progress import Progress, silent
@@ -407,20 +406,10 @@ class Desk:
         )
         return Enrolment(self.gallery, self._models.index(), self.progress, request, samples)
 
-    def import_people(
-        self,
-        source: Path | str,
-        *,
-        consent: Consent | bool = False,
-        allow_duplicate: str | None = None,
-        allow_partial: bool = False,
-    ) -> ImportReport:
-        """Enroll everybody in a manifest, or in a folder with a subfolder for each person."""
+    def import_people(self, source: Path | str, **options: Any) -> ImportReport:
+        """Enroll everybody in a list or a folder. The options are those of `importing.import_people`."""
         self.gallery.require(Permission.ENROLL)
-        consent = consents.checked(self.gallery, consent)
-        self.gallery.overriding(allow_duplicate)
-        enroll = partial(self.enroll, consent=consent, allow_duplicate=allow_duplicate)
-        return import_people(self.gallery, self._models, enroll, as_path(source), allow_partial, self.progress)
+        return import_people(self.gallery, self._models, self.enroll, self.progress, source, **options)
 
     def verify(
         self,

@@ -12,11 +12,13 @@ from station.capture.listing import list_manifest
 from station.capture.manifest import Row
 from station.desk.engine import Engine
 from station.desk.models import GalleryModels
-from station.domain.people import NOT_IMPORTED, Person
+from station.domain.people import NOT_IMPORTED, Consent, Person
 from station.domain.traits import Trait, from_key, in_words, key, traits_label
 from station.errors import CaptureError, ConsentError, EnrolmentError, InputError, OddSamplesError, WaitError
+from station.gallery import consents
 from station.gallery.gallery import Gallery
 from station.pipeline.encoder import Sample
+from station.support.arguments import as_path
 from station.support.cores import parallel_map
 from station.support.language import tr
 from station.support.progress import Progress
@@ -89,14 +91,20 @@ def import_people(
     gallery: Gallery,
     models: GalleryModels,
     enroll: Callable[..., Person],
-    source: Path,
-    allow_partial: bool,
     progress: Progress,
+    source: Path | str,
+    *,
+    consent: Consent | bool = False,
+    allow_duplicate: str | None = None,
+    allow_partial: bool = False,
 ) -> ImportReport:
     """Enroll each person from their usable rows. A second run adds nothing twice.
 
     A person is refused if a trait that was offered cannot be enrolled, unless `allow_partial` records the exception.
     """
+    consent, source = consents.checked(gallery, consent), as_path(source)
+    gallery.overriding(allow_duplicate)
+    enroll = partial(enroll, consent=consent, allow_duplicate=allow_duplicate)
     listing = list_folder(source) if source.is_dir() else list_manifest(source)
     by_person: dict[str, dict[str, Row]] = defaultdict(dict)
     for place, row in listing.rows.items():

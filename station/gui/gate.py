@@ -13,8 +13,9 @@ from station.errors import StationError
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row
 from station.gui.parts.dialogs import NewPassphrase
+from station.gui.parts.printing import as_paragraphs, print_html
 from station.gui.shell import Result, Shell
-from station.support import assets
+from station.support import assets, clock
 from station.support.language import tr
 
 
@@ -56,7 +57,10 @@ class Gate(QFrame):
         self.account.setText(account or "")
         self.first_account, self.first_passphrase = line(tr("Administrator")), NewPassphrase()
         self.first_account.setText(account or FIRST_ACCOUNT)
-        self.key, self.key_kept = label(role="key", wrap=False), QCheckBox(tr("I have written it down and put it away"))
+        self.key, self.key_kept = (
+            label(role="key", wrap=False),
+            QCheckBox(tr("I have printed it or written it down, and put it away")),
+        )
         self.key.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.typed_key, self.new_passphrase = line(tr("Recovery key")), NewPassphrase()
         self.recovered_account = line(tr("Administrator"), tr("The first administrator"))
@@ -95,7 +99,7 @@ class Gate(QFrame):
             ),
             {"": holder(column(self.key, self.key_kept, spacing=14))},
             (tr("Continue"), self._continue),
-            {},
+            {tr("Print…"): self._print_key},
         )
         self.sign_in = Form(
             tr("Sign in"),
@@ -203,6 +207,14 @@ class Gate(QFrame):
                 self.keep.notice.say(why, "")
 
         self._run(job, created)
+
+    def _print_key(self) -> None:
+        text = tr(
+            "{key}\nThis key opens the gallery {path} without a passphrase. Keep it locked away from that computer.",
+            key=self.key.text(),
+            path=self._path,
+        )
+        print_html(self, as_paragraphs(tr("Recovery key of {day}", day=clock.today()), text))
 
     def _continue(self) -> None:
         session, self._new = self._new, None

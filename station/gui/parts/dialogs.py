@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QDate, QRect, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QCalendarWidget, QDialog, QLineEdit, QPlainTextEdit, QToolButton, QWidget
 
-from station.desk import Desk
+from station.desk import Approval, Desk
+from station.domain.accounts import NEEDS_APPROVAL, Permission
 from station.domain.people import Consent
 from station.domain.settings import CONSENT_DAYS, Settings
 from station.errors import InputError, StationError
-from station.gui.parts.basics import Notice, button, column, form, label, line
+from station.gui.parts.basics import Notice, button, column, form, holder, label, line
 from station.gui.parts.basics import row as in_row
+from station.gui.parts.printing import as_paragraphs, print_html
 from station.gui.shell import Shell
 from station.support import assets, clock
 from station.support.language import tr
@@ -37,6 +40,8 @@ class Question(Dialog):
     """Asks, and on confirmation runs a job. A refusal is shown in place, with the fields as they were typed.
 
     `prepare` reads the fields, on the GUI thread, and returns the job, or None if it has done all there is to do.
+    Where the job takes a supervisor, it asks for one's account and passphrase: at once if it is `supervised`, else when
+    the desk says so. Their `approval` is kept, for callers with further jobs under it.
     """
 
     def __init__(
@@ -50,13 +55,25 @@ class Question(Dialog):
         done: Callable[[Any], None] | None = None,
         fields: Mapping[str, QWidget] | None = None,
         danger: bool = False,
+        supervised: bool = False,
     ) -> None:
         super().__init__(parent, title)
         self._shell, self._prepare, self._done = shell, prepare, done
         self.fields, self.notice = fields or {}, Notice()
         self.confirm_button = button(action, self._confirm, "danger" if danger else "primary")
         self._cancel_button = button(tr("Cancel"), self.reject)
-        self.fill(label(text), form(self.fields), self.notice, in_row(None, self._cancel_button, self.confirm_button))
+        self.approval: Approval | None = None
+        self.supervisor, self.supervisor_passphrase = line(tr("Supervisor")), line(tr("Passphrase"), secret=True)
+        approving = {tr("Supervisor"): self.supervisor, tr("Their passphrase"): self.supervisor_passphrase}
+        self._approving = holder(form(approving))
+        self._approving.setHidden(not supervised or shell.may(Permission.OVERRIDE))
+        self.fill(
+            label(text),
+            form(self.fields),
+            self._approving,
+            self.notice,
+            in_row(None, self._cancel_button, self.confirm_button),
+        )
         default = self._cancel_button if danger else self.confirm_button
         default.setDefault(True)
         next(iter(self.fields.values()), default).setFocus()
@@ -76,7 +93,9 @@ class Question(Dialog):
             self.accept()
             return
         self._await(True)
-        self._shell.front.submit(job, self._succeeded, self._refused)
+        approver = None if self._approving.isHidden() else (self.supervisor.text(), self.supervisor_passphrase.text())
+        self.supervisor_passphrase.clear()
+        self._shell.front.submit(partial(_approved, job, approver), self._succeeded, self._refused)
 
     def _await(self, waiting: bool) -> None:
         for each in (self.confirm_button, self._cancel_button):
@@ -85,12 +104,22 @@ class Question(Dialog):
     def _refused(self, error: StationError) -> None:
         self._await(False)
         self.notice.say(error)
+        if error.code == NEEDS_APPROVAL:
+            self._approving.show()
+            self.supervisor.setFocus()
 
-    def _succeeded(self, result: Any) -> None:
+    def _succeeded(self, outcome: tuple[Any, Approval | None]) -> None:
+        result, self.approval = outcome
         self.accept()
         if self._done:
             self._done(result)
         self._shell.poll()
+
+
+def _approved(job: Callable[[Desk], Any], approver: tuple[str, str] | None, desk: Desk) -> tuple[Any, Approval | None]:
+    approval = desk.approval(*approver) if approver else None
+    with desk.approved(approval):
+        return job(desk), approval
 
 
 class ReportDialog(Dialog):
@@ -98,7 +127,8 @@ class ReportDialog(Dialog):
         super().__init__(parent, title)
         self.text = reading_box(title, text)
         self.text.setMinimumWidth(600)
-        self.fill(self.text, in_row(None, button(tr("Close"), self.accept, "primary")))
+        self.print_button = button(tr("Print…"), lambda: print_html(self, as_paragraphs(title, text)))
+        self.fill(self.text, in_row(None, self.print_button, button(tr("Close"), self.accept, "primary")))
 
 
 def ask_reason(
@@ -110,8 +140,9 @@ def ask_reason(
         typed = reason.text()
         return lambda desk: act(desk, typed)
 
+    fields = {tr("Reason"): reason}
     Question(
-        parent, shell, title, text, title, prepare, lambda _: shell.said.emit(done, "good"), {tr("Reason"): reason}
+        parent, shell, title, text, title, prepare, lambda _: shell.said.emit(done, "good"), fields, supervised=True
     )
 
 
