@@ -36,7 +36,7 @@ def report(label, work, runs=15):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    gallery, person = Path(scratch) / "gallery.store.db", CAST[0]
+    gallery, person = Path(scratch) / "gallery.db", CAST[0]
     export([person], Path(scratch))
     files = {trait: f"{scratch}/{person.id}/{trait}-4.png" for trait in Trait}
     command = [sys.executable, "-m", "station", "--gallery", gallery]

@@ -25,7 +25,7 @@ def _own_folders(tmp_path_factory):
     """No test may find the user's gallery, models or downloads."""
     with pytest.MonkeyPatch.context() as patch:
         home = tmp_path_factory.mktemp("home")
-        patch.setattr("station.gallery.sign_in.default_gallery", lambda: home / "gallery.store.db")
+        patch.setattr("station.gallery.sign_in.default_gallery", lambda: home / "gallery.db")
         patch.setattr("station.capture.preferences.default_file", lambda: home / "preferences.json")
         patch.setattr("station.runtime.model_files.installed_folder", lambda: home / "models")
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
@@ -50,9 +50,7 @@ def drawn(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def _two_enrolled(tmp_path_factory):
-    with Desk.create(
-        tmp_path_factory.mktemp("seed") / "gallery.store.db", passphrase=PASSPHRASE, pack="builtin"
-    ) as desk:
+    with Desk.create(tmp_path_factory.mktemp("seed") / "gallery.db", passphrase=PASSPHRASE, pack="builtin") as desk:
         for person in CAST[:2]:
             enroll_drawn(desk, person)
     return desk
@@ -71,7 +69,7 @@ def matcher(_two_enrolled):
 @pytest.fixture
 def gallery(_two_enrolled, tmp_path):
     """A gallery of drawn-01 and drawn-02, each with three samples of every trait."""
-    return copied(_two_enrolled.gallery.path, tmp_path / "gallery" / "gallery.store.db")
+    return copied(_two_enrolled.gallery.path, tmp_path / "gallery" / "gallery.db")
 
 
 @pytest.fixture(scope="session")

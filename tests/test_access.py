@@ -266,7 +266,7 @@ def test_expired_people_do_not_match_and_are_listed_until_renewed(desk, visit, l
         (["DELETE FROM audit WHERE id = 2"], "Entry 2"),
         (["UPDATE notes SET text = 'another reason'"], "Entry 6"),
         (["DELETE FROM notes"], "Entry 6"),
-        (["DELETE FROM audit WHERE id = 7"], "cut off after entry 6"),
+        (["DELETE FROM notes WHERE entry = 7", "DELETE FROM audit WHERE id = 7"], "cut off after entry 6"),
         (["DELETE FROM notes", "DELETE FROM audit"], "cut off after entry 0"),
     ],
 )

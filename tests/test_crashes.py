@@ -66,7 +66,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(desk, gallery, tmp_pa
     disk_holds(None)
 
     assert (desk.people(), desk.admin.check_audit(), desk.gallery.keyring.erased) == (people, entries, [])
-    assert [path.name for path in sorted(tmp_path.rglob("*.*"))] == ["gallery.store.db", "gallery.store.db.keys"]
+    assert [path.name for path in sorted(tmp_path.rglob("*.*"))] == ["gallery.db", "gallery.db.keys"]
     desk.gallery.store.db.check()
     assert desk.enroll(NEW.id, consent=True, **shots(NEW)).id == NEW.id
 

@@ -14,7 +14,8 @@ class EventTable:
 
     def add(self, event: Event, person_key: int | None) -> None:
         row = {name: value for name, value in asdict(event).items() if name != "name"}
-        self._db.insert("events", row | {"person": person_key})
+        # An audit log whose end was cut off gives a number again.
+        self._db.insert("events", row | {"person": person_key}, "REPLACE")
 
     def since(self, number: int, limit: int) -> list[Event]:
         sql = f"""SELECT {_OWN}, id AS person, name FROM events LEFT JOIN people ON key = events.person
