@@ -50,11 +50,14 @@ BENDS = ((0, 0), (0.35, 0), (-0.35, 0), (0.7, 0), (-0.7, 0), (0, 0.7), (0, -0.7)
 SHAPES = (*({"bend": bend} for bend in BENDS), {"fold": 30})
 # Somebody who is asked to turn goes on until it is enough. A still cannot, so it must be clear of the limit.
 HOLDS_A_TURN = TURNED + 0.02
+FRONTAL_STILLS = 5
+# Frames a second, and the seconds after which a presentation is given up.
+RATE, PATIENCE = 10, 30
 # While a prompt stands, the next picture is tried after so long.
 TRY_SECONDS, MOST_TRIED = 0.7, 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Still:
     picture: Image
     landmarks: Array
@@ -64,10 +67,13 @@ class Still:
         return yaw(self.landmarks)
 
 
+Answers = Mapping[Turn, Sequence[Still]]
+
+
 class Slides:
     """Answers each prompt with the pictures for it, one after another."""
 
-    def __init__(self, answers: Mapping[Turn, Sequence[Still]], random: np.random.Generator) -> None:
+    def __init__(self, answers: Answers, random: np.random.Generator) -> None:
         self._answers, self._random, self._turn = answers, random, Turn.AHEAD
         # When each fade starts, and the picture and side that it leads to.
         self._fades = [(-MOVE_SECONDS, answers[Turn.AHEAD][0].picture, 0)]
@@ -145,22 +151,33 @@ def best_answers(ahead: Still, stills: Sequence[Still], turn: Turn) -> list[Stil
     return sorted(turned, key=merit, reverse=True)
 
 
-def tries(encoder: Encoder, stills: Sequence[Still], kind: str) -> Iterator[dict[Turn, list[Still]]]:
-    """The answers of each try. An attack also starts from the middle of its range, and from its most frontal still."""
+def nearest(stills: Sequence[Still], to_yaw: float) -> list[Still]:
+    return sorted(stills, key=lambda still: abs(still.yaw - to_yaw))
+
+
+def attack_tries(encoder: Encoder, stills: Sequence[Still]) -> Iterator[Answers]:
+    """From the attack's usual pose, from the middle of its range, and from its most frontal still."""
     yaws = [still.yaw for still in stills]
-    for start in (np.median(yaws),) if kind == LIVE else (np.median(yaws), (min(yaws) + max(yaws)) / 2, 0):
-        if not (ahead := first_usable(encoder, sorted(stills, key=lambda still: abs(still.yaw - start)))):
-            return
-        if kind == LIVE:
-            yield {Turn.AHEAD: [ahead]} | {turn: beyond(ahead, stills, turn, HOLDS_A_TURN) for turn in SIDES}
-        else:
-            yield {Turn.AHEAD: [ahead]} | {turn: best_answers(ahead, stills, turn) for turn in SIDES}
+    starts = (first_usable(encoder, nearest(stills, one)) for one in (np.median(yaws), (min(yaws) + max(yaws)) / 2, 0))
+    for ahead in filter(None, dict.fromkeys(starts)):
+        yield {Turn.AHEAD: [ahead]} | {turn: best_answers(ahead, stills, turn) for turn in SIDES}
+
+
+def live_tries(encoder: Encoder, stills: Sequence[Still]) -> Iterator[Answers]:
+    """The stills are from several days, and a visit is not. So it starts with the frontal one most like the rest."""
+
+    def difference(still: Still) -> float:
+        return sum(cv2.norm(still.picture, other.picture, cv2.NORM_L1) for other in stills)
+
+    frontal = nearest(stills, np.median([still.yaw for still in stills]))[:FRONTAL_STILLS]
+    if ahead := first_usable(encoder, sorted(frontal, key=difference)):
+        yield {Turn.AHEAD: [ahead]} | {turn: beyond(ahead, stills, turn, HOLDS_A_TURN) for turn in SIDES}
 
 
 def outcome(engine: Engine, slides: Slides, name: str) -> str:
     session = CaptureSession(engine.encoder, engine.checks, challenge=True, random=Random(name))
     session.want({Trait.FACE: 1}, 2, {})
-    for _, guidance in filmed(slides, session.offer):
+    for _, guidance in filmed(slides, session.offer, RATE, seconds=PATIENCE):
         if guidance.captured:
             return "accepted"
         if guidance.liveness is Liveness.FAILED:
@@ -171,7 +188,8 @@ def outcome(engine: Engine, slides: Slides, name: str) -> str:
 def played(engine: Engine, name: str, kind: str, paths: Sequence[Path]) -> str:
     random = np.random.default_rng(list(name.encode()))
     stills, outcomes = stills_of(engine.encoder, paths, random), []
-    for number, answers in enumerate(tries(engine.encoder, stills, kind) if stills else ()):
+    tries = live_tries if kind == LIVE else attack_tries
+    for number, answers in enumerate(tries(engine.encoder, stills) if stills else ()):
         if not all(answers.values()):
             return "lacks a pose"
         outcomes.append(outcome(engine, Slides(answers, random), f"{name} {number}"))

@@ -19,12 +19,16 @@ _X, _Y = np.moveaxis((_PIXELS - _SIDE / 2) / _GAP, -1, 0)
 # From the brows to the lower lip, and clear of the head's outline.
 _FACE = (_X / 0.8) ** 2 + (_Y + 0.05) ** 2 < 1
 _MIDDLE = np.s_[14:-14, 14:-14]
-# Every way in which a sheet that is moved, tilted or bent shifts the points of a picture.
-_SHEET = np.dstack([np.ones_like(_X), _X, _Y, _X * _Y, _X**2, _Y**2, _X**3])
+# The ways in which a sheet that is moved, tilted or bent shifts the points of a picture; and one with upright creases.
+_SMOOTH_SHEET = np.dstack([np.ones_like(_X), _X, _Y, _X * _Y, _X**2, _Y**2, _X**3])
+_CREASES = np.linspace(-0.8, 0.8, 9)
+_CREASED_SHEET = np.dstack([*(np.interp(_X, _CREASES, strip) for strip in np.eye(len(_CREASES))), _Y, _X * _Y, _Y**2])
 # How far the nose reaches from its middle, which lies a little above its tip.
 _NOSE_WIDTH, _NOSE_HEIGHT, _ABOVE_TIP = 0.22, 0.35, 0.05
 # Views that correlate less than this once they are flattened have too little in common to follow.
 _COMPARABLE = 0.38
+# A face narrows as it turns away. One that widens by more than this was a tilted picture to begin with.
+_MOST_WIDENING = 1.05
 # In a view's pixels. A point counts for little if following it there and back misses by more.
 _ROUND_TRIP = 1.0
 
@@ -35,11 +39,13 @@ def yaw(landmarks: Array) -> float:
 
 
 class FaceView:
-    """A small levelled picture of a face, with its lighting taken out."""
+    """A small levelled picture of a face, with its lighting taken out. `width` is as a share of the usual."""
 
     def __init__(self, frame: Image, landmarks: Array) -> None:
         levelling = _levelling(landmarks)
         self.nose = moved(landmarks[_NOSE], levelling)
+        across, down = np.linalg.norm(levelling[:, :2], axis=1)
+        self.width = float(down / across)
         matrix = levelling * _GAP
         matrix[:, 2] += _SIDE / 2
         pixels = cv2.GaussianBlur(grey(warp(frame, matrix, (_SIDE, _SIDE))).astype(np.float32), (0, 0), 0.7)
@@ -57,18 +63,24 @@ def parallax(ahead: FaceView, turned: FaceView) -> float:
 
     Landmarks alone will not serve: a detector that sees a squeezed picture places the nose where it expects one.
     """
-    there, weights = _flow(ahead.pixels, turned.pixels)
-    sheet = _SHEET @ _fit(_SHEET, there, weights)
-    flattened = cv2.remap(
-        turned.pixels, (_PIXELS + sheet).astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
-    if _correlation(ahead.pixels[_FACE, None], flattened[_FACE, None]) < _COMPARABLE:
+    if turned.width > _MOST_WIDENING * ahead.width:
         return 0
-    rest, weights = _flow(ahead.pixels, flattened)
+    there, back = _nose_shift(ahead, turned), _nose_shift(turned, ahead)
+    return 0 if there is None or back is None else (there - back) / 2
+
+
+def _nose_shift(first: FaceView, second: FaceView) -> float | None:
+    """Undo what a sheet can explain, roughly and then finely, and see what is left. None if the views are unlike."""
+    places, flattened = _PIXELS, second.pixels
+    for sheet in (_SMOOTH_SHEET, _CREASED_SHEET):
+        places = places + (sheet @ _fit(sheet, *_flow(first.pixels, flattened))).astype(np.float32)
+        flattened = cv2.remap(second.pixels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    if _correlation(first.pixels[_FACE, None], flattened[_FACE, None]) < _COMPARABLE:
+        return None
     # A crease down the nose would move the brow and the lips with it.
-    fold = np.exp(-(((_X - ahead.nose[0]) / _NOSE_WIDTH) ** 2))
-    nose = fold * np.exp(-(((_Y - ahead.nose[1] + _ABOVE_TIP) / _NOSE_HEIGHT) ** 2))
-    return float(_fit(np.dstack([nose, fold, _SHEET]), rest, weights)[0, 0]) / _GAP
+    crease = np.exp(-(((_X - first.nose[0]) / _NOSE_WIDTH) ** 2))
+    nose = crease * np.exp(-(((_Y - first.nose[1] + _ABOVE_TIP) / _NOSE_HEIGHT) ** 2))
+    return float(_fit(np.dstack([nose, crease, _CREASED_SHEET]), *_flow(first.pixels, flattened))[0, 0]) / _GAP
 
 
 def _correlation(picture: Image, part: Image) -> float:

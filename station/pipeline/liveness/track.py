@@ -17,7 +17,9 @@ from station.support.arrays import Array, Image
 # A face that is not seen for longer than this has left.
 GAP_SECONDS = 1.0
 # In distances between the eyes: the most that a face moves between frames, and the least parallax of a turned head.
-_MOST_STEP, LEAST_PARALLAX = 1.5, 0.02
+_MOST_STEP, LEAST_PARALLAX = 1.5, 0.023
+# The parallax beyond that least which the frames of a turn must show between them.
+_CONVINCING = 0.035
 # A track starts with a face that is turned no further than this.
 FRONTAL = 0.2
 # Frames that correlate less than this may show different faces, so the encoder is asked.
@@ -51,6 +53,7 @@ class Track:
     def __init__(self, faces: FaceReader, image: Image, sample: FaceSample, at: float) -> None:
         assert sample.landmarks is not None
         self._faces, self._embedding, self._size = faces, sample.embedding, max(image.shape[:2])
+        self._evidence = 0.0
         pixels, landmarks = colour(image), sample.landmarks[0]
         self._first = self._last = self._sighting(pixels, landmarks, at) or _Sighting(faces, pixels, landmarks, at)
 
@@ -82,10 +85,16 @@ class Track:
         return self._last is seen
 
     def is_in_depth(self, turn: Turn) -> bool:
-        """Whether the nose has moved as a head's does, and that head is the one of the first sample."""
-        if turn.side * parallax(self._first.view, self._last.view) < LEAST_PARALLAX:
+        """Whether the nose has moved as a head's does, and that head is the one of the first sample.
+
+        Ask once for each turned frame. The frames add up, so that one fluke among many of a picture does not pass.
+        """
+        excess = turn.side * parallax(self._first.view, self._last.view) - LEAST_PARALLAX
+        self._evidence = max(-_CONVINCING, self._evidence + excess)
+        if self._evidence < _CONVINCING or _cosine(self._embedding, self._last.features) < _ANY_POSE:
             return False
-        return _cosine(self._embedding, self._last.features) >= _ANY_POSE
+        self._evidence = 0
+        return True
 
     def holds(self, sample: FaceSample) -> bool:
         """Whether a sample from the frame that was followed last is of this face."""
