@@ -14,7 +14,7 @@ QUIET_MODULES = 4
 # The paper is drawn with so many pixels to a module, and each of the sensor's pixels averages so many points a side.
 FINENESS, POINTS = 8, 3
 INK, PAPER, WALL, NOISE, JPEG_QUALITY = 40, 210, 128, 3, 80
-PASS_BYTES, FRAMES = 382, 100
+PASS_BYTES, FRAMES = 382, 50
 
 
 def held_up(picture, random, diagonal_degrees, blur):

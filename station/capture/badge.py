@@ -93,8 +93,8 @@ def _write(figure: Figure, text: str, top: float, height: float, points: float) 
     lines = textwrap.fill(plain, max(_SHORTEST_LINE, math.ceil(len(plain) / _MOST_LINES)))
     middle, families = 1 - (top + height / 2) / _HEIGHT, _fonts_for(plain)[0]
     label = figure.text(0.5, middle, lines, ha="center", va="center", size=points, family=families)
-    needed = label.get_window_extent().size * _PER_INCH / _DOTS_PER_INCH
-    label.set_fontsize(points / max(1, *needed / (_WIDTH - 2 * _MARGIN, height)))
+    wide, tall = (dots * _PER_INCH / _DOTS_PER_INCH for dots in label.get_window_extent().size)
+    label.set_fontsize(points / max(1, wide / (_WIDTH - 2 * _MARGIN), tall / height))
 
 
 def _plain(text: str) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pypdfium2
+import pypdfium2  # type: ignore[import-untyped]
 import zxingcpp
 
 from station.capture.images import read_image
@@ -27,8 +27,9 @@ MAX_TYPED = 7089
 MAX_PAGES = 10
 # Some scanners first type "]Q1" or the like, to name the kind of code.
 _TYPED = re.compile(rf"(?:\]Q\d)?{PREFIX}([0-9A-V]+)")
-# A soft frame is often read once it is enlarged. Above this size the code has pixels enough.
+# A soft frame is often read once it is sharpened and enlarged. Above this size the code has pixels enough.
 _ENLARGED_UP_TO = 1920 * 1080
+_SHARPENING = 3
 _PAGE_PIXELS = 2000
 # PDFium must not be called from two threads at once.
 _PDFIUM = threading.Lock()
@@ -85,7 +86,8 @@ def _passes_in(picture: Image) -> set[bytes]:
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) if picture.ndim == 3 else picture
     found = _read(grey)
     if not found and grey.size <= _ENLARGED_UP_TO:
-        return _read(cv2.resize(grey, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
+        sharpened = cv2.addWeighted(grey, 1 + _SHARPENING, cv2.GaussianBlur(grey, (0, 0), 1), -_SHARPENING, 0)
+        return _read(cv2.resize(sharpened, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC))
     return found
 
 

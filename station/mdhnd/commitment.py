@@ -1,8 +1,8 @@
 """Fuzzy commitments: helper data that turns a later sample of one person, and nobody else's, into a random codeword.
 
 Only a hash of the codeword is kept, so there is no score, and the decoder alone decides. Each trait has a stretch of
-the codeword to itself, which is longer than the code's redundancy. So the other traits cannot make up for a
-stranger's. Helper data leaks much about the person, and must be sealed before it leaves the station.
+the codeword to itself, which is longer than the code's redundancy. So the other traits cannot make up for one that
+bears no likeness to the holder's. Helper data leaks much about the person, and must be sealed before it is printed.
 """
 
 import hashlib
