@@ -19,7 +19,8 @@ NEEDED = {
     Permission.VIEW: """status warm_up refresh change_passphrase people count_people person find photos lockout attempts
         count_attempts review.shipped review.of_manifest review.of_gallery review.past_decisions
         scanners.approved scanners.find note_sign_in approval approved
-        site.desk site.roll_call site.events site.latest_event site.apply_retention""",
+        site.desk site.roll_call site.events site.latest_event site.apply_retention
+        upkeep backups.state backups.run_due""",
     Permission.VISIT: """capture split cameras note_camera_change verify identify begin_visit second_opinion
         site.sign_in site.sign_out""",
     Permission.ENROLL: """rename take_consent renew_consent begin_capture enroll check_enrolment import_people
@@ -33,7 +34,7 @@ NEEDED = {
         site.set_up""",
     Permission.MANAGE_ACCOUNTS: "admin.accounts admin.add_account admin.remove_account admin.reset_passphrase",
     Permission.AUDIT: "admin.audit admin.count_audit admin.check_audit admin.export_audit",
-    Permission.BACK_UP: "admin.back_up admin.restore",
+    Permission.BACK_UP: "admin.back_up admin.restore backups.schedule backups.stop backups.forget_missing",
 }
 TABLE = {name: permission for permission, names in NEEDED.items() for name in names.split()}
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from station.desk import pinning
+from station.desk.backup_schedule import BackupSchedule
 from station.desk.exports import person_writer
 from station.desk.models import GalleryModels
 from station.desk.site import admit
@@ -26,8 +27,9 @@ from station.support.progress import Progress
 
 
 class Administration:
-    def __init__(self, gallery: Gallery, models: GalleryModels, progress: Progress) -> None:
+    def __init__(self, gallery: Gallery, models: GalleryModels, schedule: BackupSchedule, progress: Progress) -> None:
         self._gallery, self._models, self._engines, self._progress = gallery, models, models.engines, progress
+        self._schedule = schedule
 
     def change(self, reason: str = "", **changes: Any) -> Settings:
         """Change settings, all or none. A face pack must load before the gallery takes it."""
@@ -82,6 +84,7 @@ class Administration:
         if expired := self._gallery.people.listed(PeopleFilter(expired=True)):
             self._gallery.erase([person.key for person in expired], "consent expired")
             self._models.drop_erased()
+            self._schedule.pass_on_erasures()
         return [person.id for person in expired]
 
     def lift_wait(self, person_id: str | None, reason: str) -> None:
@@ -185,7 +188,9 @@ class Administration:
 
     def back_up(self, path: Path | str) -> int:
         self._gallery.require(Permission.BACK_UP)
-        return backup.back_up(self._gallery, as_path(path))
+        people = backup.back_up(self._gallery, as_path(path))
+        self._schedule.note_backup()
+        return people
 
     def restore(self, path: Path | str) -> backup.Restored:
         self._gallery.require(Permission.BACK_UP)

@@ -10,6 +10,8 @@ from typing import Any, Protocol, Self, TypeVar
 from station.capture.rig import Cameras
 from station.desk import retention
 from station.desk.administration import Administration
+from station.desk.backup_schedule import BackupSchedule
+from station.desk.backups import Backups
 from station.desk.corrections import Corrections
 from station.desk.engine import Engine
 from station.desk.enrolment import Enrolment, challenges_enrolments
@@ -64,7 +66,10 @@ Advice = TypeVar("Advice", bound=Advises)
 
 @dataclass(frozen=True)
 class Status:
-    """What a window keeps in view. `changes` differs after any write, and on a new day."""
+    """What a window keeps in view. `last_backup` is a stamp, or empty. Only a scheduled backup can be overdue.
+
+    `changes` differs after any write, on a new day, and when a backup falls overdue.
+    """
 
     account: Account
     settings: Settings
@@ -74,6 +79,8 @@ class Status:
     people: int
     expired: int
     needing_samples: int
+    last_backup: str
+    backup_overdue: bool
     changes: object
 
 
@@ -87,7 +94,9 @@ class Desk:
         self.engines, self.progress = engines_of(models), progress
         self.gallery = Gallery(session)
         self._models = GalleryModels(self.gallery, self.engines)
-        self.admin = Administration(self.gallery, self._models, progress)
+        self._schedule = BackupSchedule(self.gallery)
+        self.backups = Backups(self._schedule)
+        self.admin = Administration(self.gallery, self._models, self._schedule, progress)
         self.review = Review(self.gallery, self._models, progress)
         self.records, self.site = Records(self.gallery), Site(self.gallery)
         self.corrections = Corrections(self.gallery, self._models, progress)
@@ -170,15 +179,25 @@ class Desk:
     def status(self, known: Status | None = None) -> Status:
         """It is `known` itself, at next to no cost, if nothing has changed."""
         self.gallery.require(Permission.VIEW)
-        people, changes = self.gallery.people, (self.gallery.store.changes, clock.today())
+        written, backup = self.gallery.store.changes, self._schedule.age()
+        people, changes = self.gallery.people, (written, clock.today(), backup)
         if known and known.changes == changes:
             return known
         self._models.drop_erased()
         expired, needing = people.count(PeopleFilter(expired=True)), people.count(PeopleFilter(needing_samples=True))
         on_site = people.count(PeopleFilter(on_site=True))
         return Status(
-            self.account, self.settings, *self.site.desk(), on_site, people.count(), expired, needing, changes
+            self.account, self.settings, *self.site.desk(), on_site, people.count(), expired, needing, *backup, changes
         )
+
+    def upkeep(self) -> None:
+        """Do what has fallen due: retention, a backup, and erasures owed to backups. Call it about every minute.
+
+        It costs next to nothing otherwise. A backup that fails is logged as a warning, and tried again.
+        """
+        self.gallery.require(Permission.VIEW)
+        retention.apply(self.gallery)
+        self._schedule.keep_up()
 
     def note_sign_in(self, always: bool = True) -> None:
         """Commands and programs sign in at every call, so unless `always` a run of sign-ins is logged as one."""
@@ -281,7 +300,8 @@ class Desk:
                 people, clock.stamp(), self.account.name, self.settings.site, gallery.store.events.latest()
             )
         self._models.drop_erased()
-        return receipt
+        cleared, owed = self._schedule.pass_on_erasures()
+        return replace(receipt, backups_cleared=cleared, backups_owed=owed)
 
     def take_consent(self, until: date | None = None, version: str | None = None) -> Consent:
         """Consent given now. Take it before the samples, and pass it to `enroll`.

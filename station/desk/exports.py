@@ -84,13 +84,18 @@ def _summary(person: Person, record: Mapping[str, Any], settings: Settings) -> s
 
 @dataclass(frozen=True)
 class Receipt:
-    """It is shown once and not stored. `entry` is the audit log's last of this erasure."""
+    """It is shown once and not stored. `entry` is the audit log's last of this erasure.
+
+    The folders of scheduled backups are either cleared of these people, or still owed that.
+    """
 
     people: tuple[Person, ...]
     at: str
     account: str
     site: str
     entry: int
+    backups_cleared: tuple[Path, ...] = ()
+    backups_owed: tuple[Path, ...] = ()
 
     def __str__(self) -> str:
         lines = [tr("Receipt for an erasure at {site}", site=self.site or tr("this station")), ""]
@@ -102,4 +107,16 @@ class Receipt:
             account=self.account,
             entry=self.entry,
         )
-        return "\n".join([*lines, "", done])
+        backups = [
+            tr("The same was erased from the scheduled backups in {path}.", path=path) for path in self.backups_cleared
+        ]
+        backups += [
+            tr(
+                "The scheduled backups in {path} could not be reached, and still hold the data. The station erases it "
+                "there as soon as it can.",
+                path=path,
+            )
+            for path in self.backups_owed
+        ]
+        backups.append(tr("Any backup that was made or copied by hand holds the data until it is deleted."))
+        return "\n".join([*lines, "", done, "", *backups])
