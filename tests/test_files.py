@@ -186,13 +186,15 @@ def test_manifests_read_alike(tmp_path, text):
     [
         (b"", "no header"),
         (b"person,face\n", "no rows"),
-        (b"person,face\n,a.jpg\n", "line 2: the person is missing"),
-        (b"person,face\na,a.jpg\nb,\n", "line 3: the row names no image"),
-        (b"person,face\nDoe, J,a.jpg\n", "line 2: more cells"),
-        (b"person,face,frame\na,b,c\n", "line 2: the row has a frame and other images"),
+        (b"person,face\n,a.jpg\n", "line 2: The id is missing"),
+        (b"person,face\na,a.jpg\nb,\n", "line 3: The row names no image"),
+        (b"person,face\nDoe, J,a.jpg\n", "line 2: The row has more cells"),
+        (b"person,face,frame\na,b,c\n", "line 2: The row has a frame and other images"),
         (b"person,left,left\na,b,c\n", "left is there twice"),
         (b'person,face\na,"a.jpg\nb,b.jpg\n', "quotation marks"),
-        ("person,face\nRené,a.jpg\n".encode("cp1252"), "not UTF-8"),
+        (b"\xd0\xcf\x11\xe0 an xls file", "old workbook"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"\x89PNG\r\n\x1a\n\0\0", "neither a list"),
     ],
 )
 def test_unclear_manifests_name_the_cause(tmp_path, data, cause):
@@ -206,10 +208,10 @@ CELLS = st.text("0123456789abc김é ,;'\"|%=<>", min_size=1, max_size=9).map(str
 
 @SEEDED
 @given(
-    people=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=5),
+    people=st.lists(st.tuples(CELLS.filter(lambda one: one[0] not in "'="), CELLS), min_size=1, max_size=5),
     delimiter=st.sampled_from(",;\t"),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     spell=st.sampled_from([str.lower, str.upper, " {} ".format]),
     above=st.sampled_from([[], [["Site 4"]], [[], ["", "", ""]]]),

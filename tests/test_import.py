@@ -45,10 +45,10 @@ def test_usual_names_of_the_columns_are_understood(desk, manifest, header):
 
 
 def test_a_column_of_images_that_is_not_read_refuses_whoever_lacks_a_trait(station, gallery, desk, manifest):
-    path = manifest("person,face,oeil gauche,department", "a,3/face-1,3/left-1,Stores", "b,4/face-1,,Stores")
+    path = manifest("person,face,oeil gauche,room", "a,3/face-1,3/left-1,Stores", "b,4/face-1,,Stores")
     status, output, _ = station("--gallery", gallery, "import", path, "--consent")
     assert (status, [one.id for one in desk.people()][:-2]) == (2, ["b"])
-    for said in ("Column 'oeil gauche' was not read", "Column 'department', ignored", "  Face: 1", "often refuses"):
+    for said in ("Column 'oeil gauche' was not read", "Column 'room', ignored", "  Face: 1", "often refuses"):
         assert said in output
 
 

@@ -1,13 +1,14 @@
-"""A folder with a subfolder of images for each person, read as the rows of a manifest."""
+"""A folder of images that are named by id, or with a subfolder for each person, read as the rows of a manifest."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from station.capture.images import is_image
+from station.capture.columns import IMAGE_FIELDS, KINDS
+from station.capture.images import is_image, traits_in
 from station.capture.listing import Listing
-from station.capture.manifest import KINDS, Row
+from station.capture.manifest import Row
 from station.domain.traits import Trait
 from station.errors import InputError
 from station.support.language import tr
@@ -21,14 +22,25 @@ _LITTER = re.compile(
 )
 # Subfolders that sort a person's images by kind, beside those that KINDS names.
 _EYES = ("eye", "eyes", "iris", "irises")
+_KIND = "|".join(KINDS)
+# 004001, 004001_left, 004001-face-2 and 004001 (2) all name 004001.
+_ID_AND_KIND = re.compile(
+    rf"(.+?)([ _-]+(?:{_KIND})(?:[ _-]?(?:eye|iris))?(?:[ _-]+\d+)?)?(?: \(\d+\))?", re.IGNORECASE
+)
+# As cameras name pictures, and as they are named inside one person's folder.
+_NO_ID = re.compile(
+    r"(img|dsc[nf]?|pxl|image|photo|picture|screenshot|whatsapp|untitled|face|left|right|frame|eye|iris)([\W_\d].*)?|l|r",
+    re.IGNORECASE,
+)
 
 
 def list_folder(folder: Path) -> Listing:
     """Every file but litter is a row, or is refused or ignored with a reason. Its place is its path in the folder."""
     listing = Listing()
     for number, (path, problem) in enumerate(_files(folder, (folder.resolve(),)), 1):
-        person, *below = (relative := path.relative_to(folder)).parts or (".",)
-        place, person, kinds = relative.as_posix(), tidied(person), _kinds(" ".join(below))
+        top, *below = (relative := path.relative_to(folder)).parts or (".",)
+        person, kinds = (tidied(top), _kinds(" ".join(below))) if below else _named(tidied(path.stem))
+        place = relative.as_posix()
         if path.name.startswith("."):
             listing.ignored[place] = tr("It is hidden.")
             continue
@@ -36,24 +48,48 @@ def list_folder(folder: Path) -> Listing:
             listing.refused[place] = problem
         elif not is_image(path):
             listing.ignored[place] = tr("It is not an image.")
-        elif not below:
-            listing.refused[place] = tr("The image is in no person's folder. Move it to one.")
-        elif person.lower() in ("frame", *Trait):
-            listing.refused[place] = tr("The folder is named for a trait, not a person. Import the folder above.")
-        elif len(kinds) != 1:
-            listing.refused[place] = tr(
-                "It is not clear what this shows. Put one of face, left, right or frame in its name or its folder's."
-            )
         else:
-            traits = Trait if kinds == {"frame"} else map(Trait, kinds)
-            listing.rows[place] = Row(number, person, "", dict.fromkeys(traits, path), kinds == {"frame"})
-            continue
+            try:
+                listing.rows[place] = _row(number, person, path, kinds, loose=not below)
+                continue
+            except InputError as error:
+                listing.refused[place] = str(error)
         if kinds or place in listing.refused:
             listing.unread[person].append(place)
     if not listing.rows and not listing.refused:
-        raise InputError(tr("{path} holds no images. Give a folder with a subfolder for each person.", path=folder))
+        raise InputError(tr("{path} holds no images. Give a folder of photos that are named by id.", path=folder))
+    _refuse_strays(listing)
     _refuse_folders_of_people(listing)
     return listing
+
+
+def _named(stem: str) -> tuple[str, set[str]]:
+    """The id in the name of an image that is in no person's folder, and the kind that follows it."""
+    named = _ID_AND_KIND.fullmatch(stem)
+    return (named[1], _kinds(named[2] or "")) if named else (stem, set())
+
+
+def _row(number: int, person: str, path: Path, kinds: set[str], loose: bool) -> Row:
+    if loose and _NO_ID.fullmatch(person):
+        raise InputError(tr("The image's name is no id. Name it by the person's id, or import the folder above."))
+    if person.lower() in IMAGE_FIELDS:
+        raise InputError(tr("The folder is named for a trait, not a person. Import the folder above."))
+    if recorded := traits_in(path):
+        return Row(number, person, "", dict.fromkeys(recorded, path))
+    if len(kinds := kinds or ({"face"} if loose else set())) != 1:
+        raise InputError(
+            tr("It is not clear what this shows. Put one of face, left, right or frame in its name or its folder's.")
+        )
+    traits = Trait if kinds == {"frame"} else map(Trait, kinds)
+    return Row(number, person, "", dict.fromkeys(traits, path), kinds == {"frame"})
+
+
+def _refuse_strays(listing: Listing) -> None:
+    """Beside people's folders, a loose image is more likely astray than named for somebody."""
+    if any("/" in place for place in listing.rows):
+        for place in [place for place in listing.rows if "/" not in place]:
+            del listing.rows[place]
+            listing.refused[place] = tr("The image is in no person's folder. Move it to one.")
 
 
 def _kinds(text: str) -> set[str]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from station.capture.columns import KINDS
 from station.capture.images import is_image, read_image, traits_in
-from station.capture.manifest import KINDS
 from station.capture.stills import Shot, Show
 from station.domain.traits import Trait
 from station.errors import CaptureError, InputError

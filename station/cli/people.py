@@ -1,17 +1,28 @@
 """Commands that add, show, change and remove people."""
 
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from station.capture.columns import FIELDS
+from station.capture.dates import DateOrder
 from station.cli.cameras import camera_option, capturing
-from station.cli.context import FILE, Context, echo, echo_json, echo_table, id_argument, json_option
+from station.cli.context import FILE, Context, echo, echo_json, echo_table, id_argument, json_option, progress_bar
 from station.cli.records import profile_options
 from station.domain.people import Person
 from station.domain.traits import Trait
 from station.errors import ConsentError, EnrolmentError, InputError
+
+if TYPE_CHECKING:
+    from station.desk import Desk
 
 Images = tuple[Path, ...]
 
@@ -102,10 +113,43 @@ def enroll(
         echo(caution)
 
 
+def _columns(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    if odd := [one for one in given if "=" not in one]:
+        raise InputError(f"--column takes FIELD=HEADER, such as person=Badge, and not {odd[0]!r}.")
+    return {field.strip().lower(): header.strip() for field, _, header in (one.partition("=") for one in given)}
+
+
+@contextmanager
+def _desk_for_import(context: Context, dry_run: bool) -> Iterator[Desk]:
+    """A dry run makes no gallery. If there is none, it is tried on an empty one that is thrown away."""
+    if dry_run and not context.entrance.exists:
+        with (
+            TemporaryDirectory() as folder,
+            context.api.Desk.create(
+                Path(folder, "empty.db"), context.models, passphrase=secrets.token_hex(), progress=progress_bar
+            ) as desk,
+        ):
+            yield desk
+    else:
+        with context.desk(create=True) as desk:
+            yield desk
+
+
 @click.command("import")
-@click.argument("source", metavar="MANIFEST", type=click.Path(readable=False, path_type=Path))
-@_consent_option
+@click.argument("source", metavar="LIST|FOLDER", type=click.Path(readable=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@click.option("--consent", is_flag=True, help="Confirm that everybody with a photo has consented.")
 @_until_option
+@click.option(
+    "--column",
+    "columns",
+    metavar="FIELD=HEADER",
+    multiple=True,
+    callback=_columns,
+    help=f"Say which column holds a field, or with no header that none does. The fields: {', '.join(FIELDS)}.",
+)
+@click.option("--dates", type=click.Choice([one.value for one in DateOrder]), help="The order of day, month and year.")
+@click.option("--allow-erased", is_flag=True, help="Bring back people who were erased.")
 @click.option("--allow-partial", is_flag=True, help="Enroll people without a trait that failed, as an exception.")
 @_duplicate_option
 @_reason_option
@@ -113,23 +157,33 @@ def enroll(
 @click.pass_obj
 def import_(
     context: Context,
+    /,
     source: Path,
+    consent: bool,
     until: datetime | None,
-    allow_partial: bool,
     allow_duplicate: bool,
     reason: str | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
-    """Enroll everybody in a manifest, or in a folder with a subfolder for each person."""
-    reasons = _reasons(reason, allow_duplicate=allow_duplicate)
-    with context.desk(create=True) as desk:
-        report = desk.import_people(source, consent=desk.take_consent(until), allow_partial=allow_partial, **reasons)
+    """Register, update and enroll the people in a staff list, a manifest or a folder of photos."""
+    options |= _reasons(reason, allow_duplicate=allow_duplicate)
+    dry_run = options["dry_run"]
+    if until and not (consent or dry_run):
+        raise InputError("--until is the last day of the consent, and goes with --consent. Access ends by the list.")
+    if not context.entrance.exists:
+        # So that no gallery is made for an import that cannot begin.
+        context.api.importing.read_source(source, consent or dry_run, options["columns"], options["dates"])
+    with _desk_for_import(context, dry_run) as desk:
+        report = desk.import_people(source, consent=(consent or dry_run) and desk.take_consent(until), **options)
     if as_json:
-        echo_json(vars(report))
+        echo_json(report.as_json())
     else:
         echo(report)
+    if report.refused and dry_run:
+        raise EnrolmentError("Some rows would be refused. Mend the rows listed, or import the rest.")
     if report.refused:
-        raise EnrolmentError("Some rows were refused; the rest are enrolled. Mend the rows listed, and import again.")
+        raise EnrolmentError("Some rows were refused; the rest are imported. Mend the rows listed, and import again.")
 
 
 @click.command("list")

@@ -1,6 +1,6 @@
 """A person's record apart from their samples: registering it, changing its fields and its access, and barring."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import count
@@ -89,18 +89,35 @@ def with_profile(person: Person, profile: Mapping[str, Any]) -> Person:
     return replace(person, kind=kind, access=Access(start, until, access.bar), **texts)
 
 
-def amend(gallery: Gallery, old: Person, profile: Mapping[str, Any]) -> Person:
-    """Inside the transaction in which `old` was read."""
+def amended(gallery: Gallery, old: Person, profile: Mapping[str, Any]) -> Person:
+    """As the person would be, provided that this account may make them so. Nothing is stored."""
     new = with_profile(old, profile)
     if new.kind is not old.kind or (old.kind is Kind.STAFF and not new.access.within(old.access)):
         gallery.require(Permission.OVERRIDE)
-    if new.access != old.access:
-        gallery.set_access(old, new.access)
-        shown = (replace(one.access, bar="") for one in (new, old))
-        gallery.record("change access", old.key, "{} (was {})".format(*shown))
-    for name in (*_TEXTS, "kind"):
-        if (after := getattr(new, name)) != (before := getattr(old, name)):
-            gallery.people.put(new)
-            action = "rename" if name == "name" else f"change {name}"
-            gallery.record(action, old.key, note=f"{after or 'nothing'} (was {before or 'nothing'})")
     return new
+
+
+def amend(gallery: Gallery, old: Person, profile: Mapping[str, Any]) -> Person:
+    """Inside the transaction in which `old` was read."""
+    amend_many(gallery, [(old, new := amended(gallery, old, profile))])
+    return new
+
+
+def amend_many(gallery: Gallery, changes: Sequence[tuple[Person, Person]]) -> None:
+    """Each is a person as they were read in this transaction, and as `amended` gave them."""
+    for old, new in changes:
+        if new != old:
+            gallery.people.put(new)
+        if new.access != old.access:
+            shown = (replace(one.access, bar="") for one in (new, old))
+            gallery.record("change access", old.key, "{} (was {})".format(*shown))
+        for name in (*_TEXTS, "kind"):
+            if (after := getattr(new, name)) != (before := getattr(old, name)):
+                action = "rename" if name == "name" else f"change {name}"
+                gallery.record(action, old.key, note=f"{after or 'nothing'} (was {before or 'nothing'})")
+    # What `Gallery.set_access` does for one. It comes last, as a changed key file is read anew at every use.
+    held = gallery.keyring.access
+    moved = [(old, new.access) for old, new in changes if new.access != old.access]
+    if kept := {old.key: access for old, access in moved if not old.access.within(access) or old.key in held}:
+        with gallery.changing_keyring() as keyring:
+            keyring.access |= {key: (access.start, access.until, bool(access.bar)) for key, access in kept.items()}
