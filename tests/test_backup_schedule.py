@@ -1,5 +1,6 @@
 """Backups on a schedule, and erasure reaching them."""
 
+import json
 from contextlib import closing
 from dataclasses import replace
 
@@ -145,3 +146,18 @@ def test_a_schedule_that_cannot_work_is_refused(desk, tmp_path, wrong):
     with pytest.raises(InputError):
         desk.backups.schedule(**{"folder": tmp_path} | wrong)
     assert desk.backups.state().folder is None
+
+
+def test_the_commands(station, operator_desk, gallery, tmp_path, later, monkeypatch):
+    def backup(*options, account="admin"):
+        return station("--gallery", gallery, "--account", account, "backup", *options)
+
+    assert [backup(*wrong)[0] for wrong in ([], ["--due"], ["--due", "--stop"], ["--status", "--keep", 2])] == [2] * 4
+    assert "Wrote and checked" in backup("--schedule", tmp_path, "--every", 2)[1]
+    later(hours=4)
+    monkeypatch.setenv("STATION_PASSPHRASE", "an operator's words")
+    status, said, _ = backup("--status", account="front desk")
+    assert (status, "4 h ago" in said, "overdue" in said) == (2, True, True)
+    assert backup("--schedule", gallery.parent, account="front desk")[0] == 2
+    status, said, _ = backup("--due", "--json", account="front desk")
+    assert (status, json.loads(said)["overdue"], len(held(operator_desk, tmp_path))) == (0, False, 2)

@@ -20,6 +20,7 @@ from station.support import clock
 from station.support.language import tr
 
 PIN = "backups"
+_USUAL_HOURS, _USUAL_KEPT = 24, 7
 _HOUR_SECONDS = 3600
 # A backup counts as due this much early, or a daily task that starts a moment sooner than yesterday would skip a day.
 _EARLY_SECONDS = 600
@@ -45,19 +46,20 @@ class BackupState:
     failure: str
     owed: tuple[Path, ...]
 
-    def __str__(self) -> str:
-        lines = [tr("No backup has been made yet.")]
+    @property
+    def summary(self) -> str:
+        last, plan = tr("No backup has been made yet."), tr("None is scheduled.")
         if self.last:
             hours = int(clock.seconds_since(self.last) // _HOUR_SECONDS)
-            lines = [tr("Last backup: {time}, {hours} h ago.", time=clock.local(self.last), hours=hours)]
+            last = tr("Last backup: {time}, {hours} h ago.", time=clock.local(self.last), hours=hours)
         if self.folder:
-            lines.append(tr("One is made every {hours} h in {folder}, and the last {keep} are kept.", **vars(self)))
-        else:
-            lines.append(tr("None is scheduled."))
-        if self.overdue:
-            lines.append(tr("A backup is overdue."))
-        lines += [tr("The backups in {folder} are still owed an erasure.", folder=one) for one in self.owed]
-        return " ".join(filter(None, [*lines, self.failure]))
+            plan = tr("One is made every {hours} h in {folder}, and the last {keep} are kept.", **vars(self))
+        return f"{last} {plan}"
+
+    @property
+    def trouble(self) -> str:
+        owed = (tr("Erased people may still be in the backups in {folder}.", folder=one) for one in self.owed)
+        return " ".join(filter(None, [tr("A backup is overdue.") * self.overdue, *owed, self.failure]))
 
 
 class BackupSchedule:
@@ -78,7 +80,7 @@ class BackupSchedule:
         record = self.record()
         plan, owed = record.get("plan", {}), tuple(folder.path for folder in self.owed(record))
         folder = folders(record)[plan["mark"]].path if plan else None
-        hours, keep, failure = plan.get("hours", 0), plan.get("keep", 0), record.get("failure", "")
+        hours, keep, failure = plan.get("hours", _USUAL_HOURS), plan.get("keep", _USUAL_KEPT), record.get("failure", "")
         return BackupState(folder, hours, keep, *self.age(), failure, owed)
 
     def age(self) -> tuple[str, bool]:

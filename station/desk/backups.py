@@ -10,8 +10,7 @@ from station.errors import InputError
 from station.support.arguments import as_path, of_type
 from station.support.language import tr
 
-HOURS, USUAL_HOURS = (1, 720), 24
-KEPT, USUAL_KEPT = (1, 365), 7
+HOURS, KEPT = (1, 720), (1, 365)
 
 
 class Backups:
@@ -27,9 +26,11 @@ class Backups:
         self._gallery.require(Permission.VIEW)
         return self._schedule.run()
 
-    def schedule(self, folder: Path | str, hours: int = USUAL_HOURS, keep: int = USUAL_KEPT) -> None:
-        """Backups in an earlier folder stay there, and erasure goes on reaching them."""
+    def schedule(self, folder: Path | str, hours: int | None = None, keep: int | None = None) -> None:
+        """What is not given stays as it is. Backups in an earlier folder stay, and erasure still reaches them."""
         self._gallery.require(Permission.BACK_UP)
+        state = self._schedule.state()
+        hours, keep = state.hours if hours is None else hours, state.keep if keep is None else keep
         for what, amount, (least, most) in ((tr("The hours"), hours, HOURS), (tr("The number to keep"), keep, KEPT)):
             if not least <= of_type(amount, int, what) <= most:
                 raise InputError(tr("{what} must be from {least:g} to {most:g}.", what=what, least=least, most=most))
