@@ -20,7 +20,7 @@ NEEDED = {
         count_attempts review.shipped review.of_manifest review.of_gallery review.past_decisions
         scanners.approved scanners.find note_sign_in approval approved
         site.desk site.roll_call site.events site.latest_event site.apply_retention
-        upkeep backups.state backups.run_due""",
+        upkeep backups.state backups.run_due doors.receivers doors.deliver""",
     Permission.VISIT: """capture split cameras note_camera_change verify identify begin_visit second_opinion
         site.sign_in site.sign_out""",
     Permission.ENROLL: """rename take_consent renew_consent begin_capture enroll check_enrolment import_people
@@ -31,7 +31,7 @@ NEEDED = {
     Permission.ERASE: "erase admin.erase_expired",
     Permission.EXPORT: "admin.export_person admin.export_attempts admin.allow_export",
     Permission.CONFIGURE: """admin.change admin.use_models admin.has_other_models scanners.approve scanners.revoke
-        site.set_up""",
+        site.set_up doors.add_webhook doors.add_command doors.remove doors.test""",
     Permission.MANAGE_ACCOUNTS: "admin.accounts admin.add_account admin.remove_account admin.reset_passphrase",
     Permission.AUDIT: "admin.audit admin.count_audit admin.check_audit admin.export_audit",
     Permission.BACK_UP: "admin.back_up admin.restore backups.schedule backups.stop backups.forget_missing",

@@ -13,6 +13,8 @@ from station.desk.administration import Administration
 from station.desk.backup_schedule import BackupSchedule
 from station.desk.backups import Backups
 from station.desk.corrections import Corrections
+from station.desk.doors.api import Doors
+from station.desk.doors.courier import Courier
 from station.desk.engine import Engine
 from station.desk.enrolment import Enrolment, challenges_enrolments
 from station.desk.enrolment_request import EnrolmentRequest, read_samples
@@ -101,6 +103,7 @@ class Desk:
         self.records, self.site = Records(self.gallery), Site(self.gallery)
         self.corrections = Corrections(self.gallery, self._models, progress)
         self.scanners = Scanners(self.gallery)
+        self.doors, self._courier = Doors(self.gallery), Courier(self.gallery)
         self.recovery_key: str | None = None
         # A full disk must not keep anybody from reading the gallery.
         with suppress(GalleryError):
@@ -150,6 +153,7 @@ class Desk:
         return created
 
     def close(self) -> None:
+        self._courier.close()
         self._models.close()
         self.gallery.close()
 
@@ -191,11 +195,12 @@ class Desk:
         )
 
     def upkeep(self) -> None:
-        """Do what has fallen due: retention, a backup, and erasures owed to backups. Call it about every minute.
+        """Do what is due: feeds, retention, a backup, and erasures owed to backups. Call it about every minute.
 
         It costs next to nothing otherwise. A backup that fails is logged as a warning, and tried again.
         """
         self.gallery.require(Permission.VIEW)
+        self._courier.nudge()
         retention.apply(self.gallery)
         self._schedule.keep_up()
 

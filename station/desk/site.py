@@ -5,6 +5,7 @@ from typing import Any
 
 from station.capture.preferences import Preferences
 from station.desk import retention
+from station.desk.doors.receiver import DOORS_MOVED
 from station.desk.entrance import DESK_NAME
 from station.domain.accounts import Permission
 from station.domain.listings import Excerpt, PeopleFilter
@@ -36,10 +37,12 @@ class Site:
         name = old_name if name is None else clean_desk(name)
         with gallery.transaction():
             setup = gallery.desk_setup(name)
+            setup.pop(DOORS_MOVED, None)
             if name != old_name:
                 if not setup:
                     setup = gallery.desk_setup()
-                    gallery.set_desk_setup({})
+                    setup.pop(DOORS_MOVED, None)
+                    gallery.set_desk_setup({DOORS_MOVED: name} if setup.get("receivers") else {})
                 gallery.record("name desk", detail=f"{name} (was {old_name})")
                 Preferences().set(DESK_NAME, name)
             before = setup.get("direction", Direction.IN)

@@ -1,0 +1,1 @@
+"""Telling relays and other systems of events."""
