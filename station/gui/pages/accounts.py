@@ -1,17 +1,25 @@
 """The accounts, and the audit log of what they did."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from station.desk import Desk
 from station.domain.accounts import Account, Role
+from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, choice, column, label, line, row
 from station.gui.parts.dialogs import NewPassphrase, Question
 from station.gui.parts.table import Column, Count, Fetch, Table
 from station.gui.shell import Shell
 from station.support import clock
 from station.support.language import tr
+
+_MEANINGS = {
+    Role.OPERATOR: tr("Enrolls and verifies."),
+    Role.SUPERVISOR: tr("Also overrides checks, or approves that for an operator."),
+    Role.ADMINISTRATOR: tr("May do everything."),
+}
 
 
 class AccountsTab(QWidget):
@@ -27,7 +35,8 @@ class AccountsTab(QWidget):
         self.reset_button = button(tr("Reset passphrase…"), lambda: self._reset(self.table.record))
         self.remove_button = button(tr("Remove…"), lambda: self._remove(self.table.record))
         about = tr(
-            "Operators enroll and verify. Administrators also change settings, erase, export and manage accounts."
+            "Operators enroll and verify. Supervisors also admit by hand, lift waits and correct records, and can "
+            "approve that at an operator's screen. Administrators also bar, erase, export and change settings."
         )
         buttons = row((label(about, "hint"), 1), self.reset_button, self.remove_button, self.add_button)
         self.setLayout(column(buttons, (self.table, 1)))
@@ -44,12 +53,14 @@ class AccountsTab(QWidget):
     def _add(self) -> None:
         name, passphrase = line(tr("Account")), NewPassphrase()
         role = choice(tr("Role"), {one.value: one.label for one in Role})
+        meaning = label(_MEANINGS[Role.OPERATOR], "hint")
+        role.currentIndexChanged.connect(lambda: meaning.setText(_MEANINGS[Role(role.currentData())]))
 
         def prepare() -> Callable[[Desk], None]:
             given = name.text(), passphrase.text(), role.currentData()
             return lambda desk: desk.admin.add_account(*given)
 
-        fields = {tr("Account"): name, tr("Role"): role, **passphrase.fields}
+        fields = {tr("Account"): name, tr("Role"): role, "": meaning, **passphrase.fields}
         text = tr("Give each person an account of their own, so that the log says who did what.")
         Question(self, self._shell, tr("Add account"), text, tr("Add"), prepare, fields=fields)
 
@@ -72,6 +83,10 @@ class AccountsTab(QWidget):
         Question(self, self._shell, tr("Remove this account?"), text, tr("Remove"), lambda: remove, danger=True)
 
 
+def _detail(entry: Mapping[str, Any]) -> str:
+    return " – ".join(filter(None, (entry["detail"], entry["note"])))
+
+
 class AuditTab(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -82,15 +97,35 @@ class AuditTab(QWidget):
             Column(tr("Account"), "", lambda entry: entry["account"], 120),
             Column(tr("Action"), "", lambda entry: entry["action"], 160),
             Column(tr("Person"), "", lambda entry: entry["person"] or "", 130),
-            Column(tr("Detail"), "", lambda entry: entry["note"] or entry["detail"]),
+            Column(tr("Detail"), "", _detail),
         )
-        self.table, self.notice = Table(shell, tr("Audit log"), columns, self._query, str), Notice()
+        self.search, self.notice = line(tr("Search the log"), tr("Search the log")), Notice()
+        self.table = Table(
+            shell, tr("Audit log"), columns, self._query, lambda: tr("No entry has these words."), identity=dict
+        )
+        self.whole_entry = label(role="hint")
+        self.export_button = button(tr("Export as CSV…"), self._export)
         self.check_button = button(tr("Check the log"), self._check, "primary")
         about = tr("Who did what and when. The check finds edited or removed entries, and a cut-off end.")
-        self.setLayout(column(row((label(about, "hint"), 1), self.check_button), self.notice, (self.table, 1)))
+        tools = row((self.search, 1), self.export_button, self.check_button)
+        self.setLayout(column(label(about, "hint"), tools, self.notice, (self.table, 1), self.whole_entry))
+        self.search.textChanged.connect(self.table.start_over)
+        self.table.chosen.connect(lambda entry: self.whole_entry.setText(_detail(entry) if entry else ""))
 
     def _query(self) -> tuple[Count, Fetch]:
-        return lambda desk: desk.admin.count_audit(), lambda desk, part: desk.admin.audit(part.limit, part.offset)
+        search = self.search.text()
+        return (
+            lambda desk: desk.admin.count_audit(search),
+            lambda desk, part: desk.admin.audit(part.limit, part.offset, search),
+        )
+
+    def _export(self) -> None:
+        if path := intake.choose_target(self, tr("Export the audit log"), "audit.csv"):
+            search = self.search.text()
+            self._shell.in_background(
+                lambda desk: desk.admin.export_audit(path, search),
+                lambda rows: self.notice.say(tr("✓ Wrote {path}. Entries: {rows:,}.", path=path, rows=rows), "good"),
+            )
 
     def _check(self) -> None:
         self.notice.say(tr("Checking…"), "")

@@ -1,28 +1,28 @@
 """Settings: one's own, and for an administrator the gallery's."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSpinBox, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from station.desk import Desk, Session
 from station.domain.accounts import Permission
+from station.domain.names import clean_reason
 from station.domain.policy import Policy
-from station.domain.settings import CONSENT_DAYS, IDLE_MINUTES, Settings
+from station.domain.settings import ATTEMPT_DAYS, CONSENT_DAYS, IDLE_MINUTES, VISITOR_DAYS, ChallengeRule, Settings
 from station.gui import theme
 from station.gui.pages.accounts import AccountsTab, AuditTab
+from station.gui.pages.backup_card import BackupCard, number_field
+from station.gui.pages.doors import DoorsTab
 from station.gui.pages.page import Page
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, form, holder, label, line, row
-from station.gui.parts.dialogs import NewPassphrase, Question, ReportDialog, reading_box
+from station.gui.parts.dialogs import NewPassphrase, Question, reading_box
 from station.gui.shell import Shell
-from station.support import clock
 from station.support.language import tr
-
-
-def _number(limits: tuple[int, int], suffix: str) -> QSpinBox:
-    return QSpinBox(minimum=limits[0], maximum=limits[1], suffix=f" {suffix}")
 
 
 class SettingsPage(Page):
@@ -44,36 +44,37 @@ class SettingsPage(Page):
         self.folder_button = button(tr("Load opencv from a folder…"), self._load_pack)
         self.adopt_button = button(tr("Make these models the gallery's…"), self._adopt)
         self.adopt_button.hide()
-        self.idle_minutes, self.consent_days = _number(IDLE_MINUTES, tr("minutes")), _number(CONSENT_DAYS, tr("days"))
+        self.site = line(tr("Site"), tr("Its name, for reports and receipts"))
+        self.challenge = choice(tr("Liveness"), {rule.value: rule.meaning.capitalize() for rule in ChallengeRule})
+        self.idle_minutes = number_field(IDLE_MINUTES, tr("minutes"))
+        self.consent_days = number_field(CONSENT_DAYS, tr("days"))
+        self.visitor_days = number_field(VISITOR_DAYS, tr("days after their access ends"))
+        self.attempt_days = number_field(ATTEMPT_DAYS, tr("days"))
+        self.attempt_days.setSpecialValueText(tr("ever"))
         self.consent_text, self.notice = reading_box(tr("Consent text")), Notice()
         self.consent_text.setReadOnly(False)
         self.save_button = button(tr("Save changes"), self._save, "primary")
-        self.backup_button = button(tr("Back up…"), self._back_up)
-        self.restore_button = button(tr("Restore…"), self._restore)
+        self.backups, self.doors = BackupCard(shell), DoorsTab(shell)
+        self.backup_button, self.restore_button = self.backups.backup_button, self.backups.restore_button
         self.accounts, self.audit, self.tabs = AccountsTab(shell), AuditTab(shell), QTabWidget()
         self._lay_out()
         self.tabs.currentChanged.connect(self.refresh)
 
     def _lay_out(self) -> None:
         fields = {
+            tr("Site"): self.site,
             tr("Trait policy"): self.policy,
+            tr("Liveness"): self.challenge,
             tr("Face pack"): self.pack,
             "": holder(row(self.fetch_button, self.folder_button, self.adopt_button, None)),
             tr("Lock when idle for"): self.idle_minutes,
+            tr("Erase visitors"): self.visitor_days,
+            tr("Keep attempts for"): self.attempt_days,
             tr("Consent lasts"): self.consent_days,
             tr("Consent text"): self.consent_text,
         }
         self._gallery_card = card(
             label(tr("Gallery"), "heading"), (form(fields), 1), self.notice, row(None, self.save_button), spacing=12
-        )
-        about = tr(
-            "A backup is encrypted like the gallery, and checked when written. It is two files; keep them together."
-        )
-        self._backup_card = card(
-            label(tr("Backup"), "heading"),
-            label(about, "hint"),
-            row(self.backup_button, self.restore_button, None),
-            spacing=12,
         )
         own = card(
             label(tr("Yours"), "heading"),
@@ -81,7 +82,7 @@ class SettingsPage(Page):
             row(self.passphrase_button, None),
             spacing=12,
         )
-        side = holder(column(own, self._backup_card, None, spacing=12))
+        side = holder(column(own, self.backups, None, spacing=12))
         side.setFixedWidth(380)
         general = row(side, (self._gallery_card, 1), spacing=12)
         general.addStretch()
@@ -89,6 +90,7 @@ class SettingsPage(Page):
         self.tabs.tabBar().setDrawBase(False)
         for tab, name in (
             (holder(general), tr("General")),
+            (self.doors, tr("Doors")),
             (self.accounts, tr("Accounts")),
             (self.audit, tr("Audit log")),
         ):
@@ -99,14 +101,20 @@ class SettingsPage(Page):
         self._shown = None
         self.notice.say()
         self.audit.notice.say()
+        self.doors.enter()
         self.tabs.setFocus()
 
     def refresh(self) -> None:
         if not (state := self.shell.state):
             return
         self._gallery_card.setVisible(self.shell.may(Permission.CONFIGURE))
-        self._backup_card.setVisible(self.shell.may(Permission.BACK_UP))
-        for tab, permission in ((self.accounts, Permission.MANAGE_ACCOUNTS), (self.audit, Permission.AUDIT)):
+        self.backups.refresh()
+        self.doors.show_desk(state)
+        for tab, permission in (
+            (self.doors, Permission.CONFIGURE),
+            (self.accounts, Permission.MANAGE_ACCOUNTS),
+            (self.audit, Permission.AUDIT),
+        ):
             self.tabs.setTabVisible(self.tabs.indexOf(tab), self.shell.may(permission))
             if tab is self.tabs.currentWidget():
                 tab.table.reload()
@@ -121,6 +129,10 @@ class SettingsPage(Page):
             self._shown = settings
             self.policy.setCurrentIndex(self.policy.findData(settings.policy.value))
             self.pack.setCurrentIndex(self.pack.findData(settings.pack))
+            self.site.setText(settings.site)
+            self.challenge.setCurrentIndex(self.challenge.findData(settings.challenge.value))
+            self.visitor_days.setValue(settings.visitor_days)
+            self.attempt_days.setValue(settings.attempt_days)
             self.idle_minutes.setValue(settings.idle_minutes)
             self.consent_days.setValue(settings.consent_days)
             self.consent_text.setPlainText(settings.consent_text)
@@ -128,18 +140,45 @@ class SettingsPage(Page):
     def forget(self) -> None:
         self.tabs.setCurrentIndex(0)
         self.accounts.table.clear()
+        self.audit.search.clear()
         self.audit.table.clear()
+        self.doors.table.clear()
 
     def _save(self) -> None:
         changes = {
             "policy": self.policy.currentData(),
             "pack": self.pack.currentData(),
+            "site": self.site.text(),
+            "challenge": self.challenge.currentData(),
+            "visitor_days": self.visitor_days.value(),
+            "attempt_days": self.attempt_days.value(),
             "idle_minutes": self.idle_minutes.value(),
             "consent_days": self.consent_days.value(),
             "consent_text": self.consent_text.toPlainText().strip(),
         }
+        assert self._shown
+        old, strictest_first, cautions = self._shown, list(ChallengeRule), []
+        challenge = ChallengeRule(self.challenge.currentData())
+        if laxer := strictest_first.index(challenge) > strictest_first.index(old.challenge):
+            cautions.append(tr("From now on {rule}. Your account and the reason are logged.", rule=challenge.meaning))
+        if self.visitor_days.value() < old.visitor_days or 0 < self.attempt_days.value() < (
+            old.attempt_days or math.inf
+        ):
+            cautions.append(tr("Visitors and attempts that are older than the new limits are erased for good."))
+        if cautions:
+            self._confirm_saving(changes, " ".join(cautions), needs_reason=laxer)
+        else:
+            self._apply(lambda desk: desk.admin.change(**changes))
 
-        self._apply(lambda desk: desk.admin.change(**changes))
+    def _confirm_saving(self, changes: dict[str, Any], caution: str, needs_reason: bool) -> None:
+        reason = line(tr("Reason"))
+
+        def prepare() -> None:
+            why = clean_reason(reason.text()) if needs_reason else ""
+            self._apply(lambda desk: desk.admin.change(why, **changes))
+
+        fields = {tr("Reason"): reason} if needs_reason else {}
+        Question(self, self.shell, tr("Save these changes?"), caution, tr("Save"), prepare, fields=fields, danger=True)
 
     def _use_models(self, pack: str | None, folder: Path | None = None) -> None:
         self._apply(lambda desk: desk.admin.use_models(pack, folder))
@@ -190,31 +229,3 @@ class SettingsPage(Page):
         fields = {tr("Passphrase"): current, **passphrase.fields}
         text = tr("Backups made before now still open with the old one.")
         Question(self, self.shell, tr("Change my passphrase"), text, tr("Change"), prepare, done, fields)
-
-    def _back_up(self) -> None:
-        if path := intake.choose_target(self, tr("Back up"), f"station-{clock.now().astimezone():%Y-%m-%d-%H%M}.db"):
-            self.shell.said.emit(tr("Backing up…"), "")
-            self.shell.in_background(
-                lambda desk: desk.admin.back_up(path),
-                lambda people: self.shell.said.emit(
-                    tr("Wrote and checked {path} and its key file. People: {people:,}.", path=path, people=people),
-                    "good",
-                ),
-            )
-
-    def _restore(self) -> None:
-        def start(path: Path) -> None:
-            self.shell.in_background(
-                lambda desk: desk.admin.restore(path),
-                lambda restored: ReportDialog(self, tr("Restored"), str(restored)),
-            )
-
-        if path := intake.choose_file(self, tr("Restore"), tr("Backups (*.db);;All files (*)")):
-            text = tr(
-                "People's names and samples go back to those in {path}. People enrolled since are kept, "
-                "and people erased since stay erased.",
-                path=path,
-            )
-            Question(
-                self, self.shell, tr("Restore this backup?"), text, tr("Restore"), lambda: start(path), danger=True
-            )
