@@ -9,22 +9,25 @@ import struct
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.request import parse_http_list, parse_keqv_list
 
 import httpcore2
 import pytest
 
 from station.desk import Desk, pins
-from station.desk.doors.receiver import DeliveryError, receivers_of
+from station.desk.doors.receiver import DeliveryError, Message, receivers_of
 from station.errors import InputError
 from station.synthetic.people import CAST
 
 ONE, TWO = (person.id for person in CAST[:2])
 PASSWORD = "p@ss/word"
 PATIENCE = 60
+BASIC, DIGEST = 'Basic realm="relay"', 'Digest qop="auth", realm="relay", nonce="1", algorithm=SHA-256'
 
 
 class Listener(BaseHTTPRequestHandler):
@@ -40,7 +43,7 @@ class Listener(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
-            self.send_header("WWW-Authenticate", 'Digest qop="auth", realm="relay", nonce="1", algorithm=SHA-256')
+            self.send_header("WWW-Authenticate", server.locked or "")
             self.send_header("Content-Length", "0")
             self.end_headers()
 
@@ -50,6 +53,9 @@ class Listener(BaseHTTPRequestHandler):
         def digest(*parts):
             return hashlib.sha256(":".join(parts).encode()).hexdigest()
 
+        self.server.offered.add(self.headers.get("Authorization", "").partition(" ")[0])
+        if self.server.locked == BASIC:
+            return self.headers["Authorization"] == f"Basic {base64.b64encode(f'admin:{PASSWORD}'.encode()).decode()}"
         given = parse_keqv_list(parse_http_list(self.headers.get("Authorization", "").removeprefix("Digest ")))
         account, request = digest("admin", "relay", PASSWORD), digest(self.command, self.path)
         return given and given["response"] == digest(account, "1", given["nc"], given["cnonce"], "auth", request)
@@ -63,8 +69,9 @@ def server(monkeypatch):
     # A busy machine must not make an event stale, or a closing desk give up.
     monkeypatch.setattr("station.domain.site.OPEN_SECONDS", 300)
     monkeypatch.setattr("station.desk.doors.courier.CLOSING_SECONDS", PATIENCE)
+    monkeypatch.setattr("station.desk.doors.receiver.ANSWER_SECONDS", PATIENCE)
     with ThreadingHTTPServer(("127.0.0.1", 0), Listener) as server:
-        server.heard, server.status, server.locked = [], 200, False
+        server.heard, server.status, server.locked, server.offered = [], 200, False, set()
         server.arrived, server.answering = threading.Event(), threading.Event()
         server.answering.set()
         server.url = f"http://127.0.0.1:{server.server_port}"
@@ -169,7 +176,7 @@ def test_a_relay_with_a_password_by_the_commands(station, desk, gallery, server,
         said.extend(texts)
         return status
 
-    said, server.locked, path = [], True, "/rpc/Switch.Set?id=0&on=true&toggle_after=3"
+    said, server.locked, path = [], DIGEST, "/rpc/Switch.Set?id=0&on=true&toggle_after=3"
     monkeypatch.setenv("STATION_RECEIVER_PASSWORD", PASSWORD)
     assert run("doors", "add", "Relay", "--url", server.url + path, "--get", "--user", "admin") == 0
     assert (run("doors", "test", "relay"), run("admit", ONE, "--reason", "Known")) == (0, 0)
@@ -184,6 +191,47 @@ def test_a_relay_with_a_password_by_the_commands(station, desk, gallery, server,
     assert desk.admin.count_audit("test receiver") == 2
     everything = "".join(said) + str(desk.admin.audit())
     assert (everything.count("whsec_"), "word" in everything, "Switch" in everything) == (1, False, False)
+
+
+def test_a_relay_that_asks_for_basic_sign_in_and_a_wrong_password(desk, server):
+    desk.doors.add_webhook("Right", server.url, user="admin", password=PASSWORD)
+    desk.doors.add_webhook("Wrong", server.url, user="admin", password="another")
+    for challenge in (BASIC, DIGEST):
+        server.locked, server.offered = challenge, set()
+        desk.doors.test("Right")
+        with pytest.raises(DeliveryError, match="refuses"):
+            desk.doors.test("Wrong")
+        assert server.offered == {"", challenge.split()[0]}
+    assert [one["kind"] for one in server.events()] == ["test", "test"]
+
+
+def test_a_backup_that_is_opened_tells_nobody_until_it_is_made_the_one_in_use(
+    quiet_desk, session, engines, server, tmp_path, caplog
+):
+    quiet_desk.doors.add_webhook("Turnstile", f"{server.url}/door")
+    quiet_desk.doors.add_webhook("Log", f"{server.url}/feed", "feed")
+    quiet_desk.admin.back_up(path := tmp_path / "backup.db")
+    with Desk(replace(session, path=path), engines) as copy:
+        copy.admin.admit(ONE, "Known")
+        for refused in (copy.doors.deliver, lambda: copy.doors.test("Turnstile")):
+            with pytest.raises(DeliveryError, match="is a copy"):
+                refused()
+        assert "is a copy" in copy.doors.receivers()[0].outcome
+    assert (server.heard, "is a copy" in caplog.text) == ([], True)
+    with Desk(replace(session, path=path), engines) as moved:
+        moved.site.set_up()
+        moved.admin.admit(TWO, "Known")
+    assert [json.loads(one[3])["person"] for one in server.heard if one[1] == "/door"] == [TWO]
+
+
+def test_a_clock_that_is_set_back_gives_a_door_no_more_time(desk, server, later, monkeypatch):
+    desk.doors.add_webhook("Turnstile", server.url)
+    (event,) = desk.gallery.store.events.since(desk.site.latest_event() - 1, 1)
+    message = Message.of(event, receivers_of(desk.gallery)[0], opens=True)
+    later(hours=-1)
+    monkeypatch.setattr("station.desk.doors.receiver.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 61))
+    with pytest.raises(DeliveryError, match="in time"):
+        message.seconds_left()
 
 
 def test_a_feed_is_retried_in_order_after_a_restart_and_never_opens_then(

@@ -3,7 +3,6 @@
 It needs no permission, as an administrator chose the folder, and a backup opens only to who can open the gallery.
 """
 
-import hashlib
 import logging
 import platform
 from collections.abc import Iterator
@@ -73,8 +72,7 @@ class BackupSchedule:
         return pins.read(self.gallery, PIN)
 
     def home(self) -> dict[str, str]:
-        """A backup holds the schedule too, and must not act on it when it is opened as a gallery."""
-        return {"gallery": hashlib.sha256(str(self.gallery.path).encode()).hexdigest(), "computer": platform.node()}
+        return {"gallery": pins.place_of(self.gallery), "computer": platform.node()}
 
     def state(self) -> BackupState:
         record = self.record()

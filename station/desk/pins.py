@@ -1,5 +1,6 @@
 """Small records that the gallery keeps by name, for work that its desks and programs share."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,11 @@ def changing(gallery: Gallery, name: str) -> Iterator[dict[str, Any]]:
         yield record
         if (after := json.dumps(record)) != before:
             gallery.store.pin(name, after)
+
+
+def place_of(gallery: Gallery) -> str:
+    """A backup holds these records too, and must not act on them when it is opened as a gallery. This tells it."""
+    return hashlib.sha256(str(gallery.path).encode()).hexdigest()
 
 
 def within(stamp: str | None, seconds: float) -> bool:

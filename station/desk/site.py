@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from station.capture.preferences import Preferences
-from station.desk import retention
-from station.desk.doors.receiver import DOORS_MOVED
+from station.desk import pins, retention
+from station.desk.doors.receiver import DOORS_MOVED, PLACE
 from station.desk.entrance import DESK_NAME
 from station.domain.accounts import Permission
 from station.domain.listings import Excerpt, PeopleFilter
@@ -31,7 +31,10 @@ class Site:
         return self._gallery.desk, self._gallery.direction
 
     def set_up(self, name: str | None = None, direction: Direction | str | None = None) -> None:
-        """This computer keeps the name. A name that is new to the gallery takes the old one's doors along."""
+        """This computer keeps the name. A name that is new to the gallery takes the old one's doors along.
+
+        In a gallery that was moved, this lets the desk's doors and feeds be sent events again.
+        """
         self._gallery.require(Permission.CONFIGURE)
         gallery, old_name = self._gallery, self._gallery.desk
         name = old_name if name is None else clean_desk(name)
@@ -47,6 +50,9 @@ class Site:
                 Preferences().set(DESK_NAME, name)
             before = setup.get("direction", Direction.IN)
             setup["direction"] = after = before if direction is None else one_of(direction, Direction)
+            if setup.get("receivers") and setup.get(PLACE) != pins.place_of(gallery):
+                setup[PLACE] = pins.place_of(gallery)
+                gallery.record("resume receivers", detail=name)
             gallery.set_desk_setup(setup, name)
             if after != before:
                 gallery.record("change direction", detail=f"{name}: {after} (was {before})")

@@ -16,12 +16,14 @@ from station.desk.doors.courier import POLL_SECONDS
 from station.desk.doors.feed import EventFeed, FeedStep
 from station.desk.doors.receiver import (
     DOORS_MOVED,
+    PLACE,
     DeliveryError,
     Message,
     Receiver,
     ReceiverMode,
     ReceiverState,
     receivers_of,
+    why_silenced,
 )
 from station.desk.doors.sending import try_sending
 from station.domain.accounts import Permission
@@ -83,6 +85,7 @@ class Doors:
     def test(self, name: str) -> None:
         """Send an event of the kind `test`, and wait for the answer. **A door opens.** Raises DeliveryError."""
         self._gallery.require(Permission.CONFIGURE)
+        self._require_sending()
         receiver = self._named(name)
         event = self._gallery.record("test receiver", detail=self._described(receiver))
         message = Message.of(replace(event, kind="test"), receiver, opens=receiver.mode == ReceiverMode.DOOR)
@@ -95,6 +98,7 @@ class Doors:
     def deliver(self) -> list[ReceiverState]:
         """Send each feed what waits for it, until it has all or fails. Returns the feeds that failed."""
         self._gallery.require(Permission.VIEW)
+        self._require_sending()
         failed = []
         for receiver in receivers_of(self._gallery):
             if receiver.mode == ReceiverMode.FEED:
@@ -104,6 +108,10 @@ class Doors:
                 if step is FeedStep.FAILED:
                     failed.append(self._state(receiver))
         return failed
+
+    def _require_sending(self) -> None:
+        if cause := why_silenced(self._gallery):
+            raise DeliveryError(cause)
 
     def _add(self, receiver: Receiver) -> None:
         with self._gallery.transaction():
@@ -118,7 +126,10 @@ class Doors:
                 record["cursor"] = event.number
 
     def _keep(self, receivers: list[Receiver]) -> None:
-        setup = self._gallery.desk_setup() | {"receivers": list(map(asdict, receivers))}
+        setup = self._gallery.desk_setup()
+        if not setup.get("receivers"):
+            setup[PLACE] = pins.place_of(self._gallery)
+        setup["receivers"] = list(map(asdict, receivers))
         setup.pop(DOORS_MOVED, None)
         self._gallery.set_desk_setup(setup)
 
@@ -134,9 +145,8 @@ class Doors:
     def _state(self, receiver: Receiver) -> ReceiverState:
         record, mode = pins.read(self._gallery, receiver.pin), ReceiverMode(receiver.mode)
         behind = mode is ReceiverMode.FEED and EventFeed(self._gallery, receiver).behind
-        return ReceiverState(
-            receiver.name, mode, receiver.target, record.get("at", ""), record.get("failure", ""), behind
-        )
+        failure = why_silenced(self._gallery) or record.get("failure", "")
+        return ReceiverState(receiver.name, mode, receiver.target, record.get("at", ""), failure, behind)
 
 
 def _new(name: str, mode: ReceiverMode | str) -> Receiver:

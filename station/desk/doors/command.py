@@ -17,6 +17,7 @@ from station.support.language import tr
 _ALLOWED = "allowed commands"
 # Passphrases, the recovery key and a database's password come in these.
 _PRIVATE_VARIABLES = ("STATION_", "PGPASS")
+_GRACE_SECONDS = 0.2
 _running: set[subprocess.Popen[bytes]] = set()
 
 
@@ -60,11 +61,14 @@ def send(receiver: Receiver, message: Message) -> None:
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """With the programs that it started, where the system can tell them."""
+    """With the programs that it started, where the system can tell them. It has a moment to lock a door again."""
     with suppress(OSError):
         if sys.platform == "win32":
             process.kill()
         else:
+            os.killpg(process.pid, signal.SIGTERM)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_GRACE_SECONDS)
             os.killpg(process.pid, signal.SIGKILL)
 
 

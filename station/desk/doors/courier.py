@@ -11,7 +11,7 @@ from functools import partial
 
 from station.desk.doors import webhook
 from station.desk.doors.feed import EventFeed, FeedStep
-from station.desk.doors.receiver import DOORS_MOVED, Message, Receiver, ReceiverMode, receivers_of
+from station.desk.doors.receiver import DOORS_MOVED, Message, Receiver, ReceiverMode, receivers_of, why_silenced
 from station.desk.doors.sending import try_sending
 from station.domain.site import Event
 from station.errors import StationError
@@ -39,6 +39,8 @@ class Courier:
 
     def nudge(self) -> None:
         """Start on the feeds that are behind."""
+        if why_silenced(self._gallery):
+            return
         for receiver in receivers_of(self._gallery):
             if receiver.mode == ReceiverMode.FEED and EventFeed(self._gallery, receiver).behind:
                 with self._lock:
@@ -77,8 +79,11 @@ class Courier:
                 name=renamed,
             )
             logging.getLogger("station").warning(warning)
-        for receiver in receivers_of(self._gallery):
-            if receiver.mode == ReceiverMode.DOOR:
+        doors = [receiver for receiver in receivers_of(self._gallery) if receiver.mode == ReceiverMode.DOOR]
+        for receiver in doors:
+            if cause := why_silenced(self._gallery):
+                _warn_shut(receiver, cause)
+            else:
                 # As it is read back, it has the person. They may have been erased this instant.
                 stored = self._gallery.store.events.since(event.number - 1, 1)
                 named = next((one for one in stored if one.number == event.number), event)

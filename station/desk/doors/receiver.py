@@ -1,6 +1,7 @@
 """A receiver of events, what it is sent, and how it has fared."""
 
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -18,6 +19,8 @@ from station.support.language import tr
 ANSWER_SECONDS = 10
 # In the setup that a renamed desk leaves behind: the new name, for programs that still run under the old one.
 DOORS_MOVED = "doors moved to"
+# In a desk's setup: where the gallery was when an administrator last saved it.
+PLACE = "gallery"
 
 
 class ReceiverMode(StrEnum):
@@ -68,6 +71,17 @@ def receivers_of(gallery: Gallery) -> list[Receiver]:
     return [Receiver(**fields) for fields in gallery.desk_setup().get("receivers", [])]
 
 
+def why_silenced(gallery: Gallery) -> str:
+    """Empty, unless this may be a copy, which would open the door to people who were barred since it was made."""
+    setup = gallery.desk_setup()
+    if not setup.get("receivers") or setup.get(PLACE) == pins.place_of(gallery):
+        return ""
+    return tr(
+        "This gallery is a copy or was moved, so doors and feeds are sent nothing. If it is the one in use, have an "
+        "administrator save this desk's name again."
+    )
+
+
 @dataclass(frozen=True)
 class ReceiverState:
     """`at` is the stamp of the last try, or empty; `failure` is empty if that went well. A feed may be `behind`."""
@@ -82,19 +96,24 @@ class ReceiverState:
     @property
     def outcome(self) -> str:
         if not self.at:
-            return tr("Nothing was sent yet.")
+            return self.failure or tr("Nothing was sent yet.")
         words = [clock.local(self.at), self.failure or tr("Delivered."), tr("Events are waiting.") * self.behind]
         return " ".join(filter(None, words))
 
 
 @dataclass(frozen=True)
 class Message:
-    """No byte of it may leave after `until`. The `id` is the same at every try."""
+    """The `id` is the same at every try.
+
+    No byte of it may leave after `until`, nor after `monotonic_until`: the wall clock can be set back when the network
+    returns, and the monotonic one can stand still while the computer sleeps.
+    """
 
     id: str
     body: bytes
     opens: bool
     until: datetime
+    monotonic_until: float
 
     @classmethod
     def of(cls, event: site.Event, receiver: Receiver, opens: bool) -> Self:
@@ -104,13 +123,16 @@ class Message:
             until = min(until, at + timedelta(seconds=site.OPEN_SECONDS))
         # With the time, as a gallery that was put back from a backup gives its numbers again.
         name = f"msg_{receiver.token}_{event.number}_{at.timestamp():.0f}"
-        return cls(name, json.dumps(fields).encode(), opens, until)
+        return cls(
+            name, json.dumps(fields).encode(), opens, until, time.monotonic() + (until - clock.now()).total_seconds()
+        )
 
     def seconds_left(self) -> float:
         """Raises if there are none."""
-        if (left := (self.until - clock.now()).total_seconds()) <= 0:
+        left = min((self.until - clock.now()).total_seconds(), self.monotonic_until - time.monotonic())
+        if left <= 0:
             raise too_slow()
-        return min(left, ANSWER_SECONDS)
+        return left
 
 
 def too_slow() -> DeliveryError:

@@ -97,13 +97,13 @@ def _exchange(receiver: Receiver, message: Message) -> None:
             timeout=message.seconds_left(),
             extensions={"trace": before_each_step},
         )
+        account = address.user, address.password
         try:
-            response = client.send(request, stream=True)
-            if response.status_code == HTTPStatus.UNAUTHORIZED and (address.user or address.password):
+            # Basic gives the password away, so it is only for a receiver that does not ask for a digest.
+            response = client.send(request, stream=True, auth=httpx2.DigestAuth(*account) if any(account) else None)
+            if response.status_code == HTTPStatus.UNAUTHORIZED and any(account) and not response.history:
                 response.close()
-                by_digest = "digest" in response.headers.get("WWW-Authenticate", "").lower()
-                account = (httpx2.DigestAuth if by_digest else httpx2.BasicAuth)(address.user, address.password)
-                response = client.send(request, stream=True, auth=account)
+                response = client.send(request, stream=True, auth=httpx2.BasicAuth(*account))
         except httpx2.TimeoutException:
             raise too_slow() from None
         response.close()
