@@ -74,6 +74,14 @@ def test_the_schedule_the_sites_settings_and_the_audit_log(no_cameras, desk, tmp
     assert desk.settings.attempt_days == 3
 
     page.tabs.setCurrentWidget(audit := page.audit)
+    desk.admin.change(consent_text="I agree to another text.")
+    driver.type(audit.search, "text")
+    driver.settle()
+    shown = []
+    for number in range(audit.table.rows.total):
+        audit.table.selectRow(number)
+        shown.append(audit.whole_entry.text()[:12])
+    assert (shown[0], {one[:3] for one in shown[1:]}) == ("consent_text", {"at "})
     driver.type(audit.search, "was always")
     driver.settle()
     audit.table.selectRow(0)

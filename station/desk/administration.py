@@ -47,7 +47,8 @@ class Administration:
             for name, value in asdict(new).items():
                 if value != getattr(old, name):
                     after, before = (
-                        getattr(one, "consent_version" if name == "consent_text" else name) for one in (new, old)
+                        str(getattr(one, "consent_version" if name == "consent_text" else name)) or "nothing"
+                        for one in (new, old)
                     )
                     self._gallery.record(
                         "change setting", detail=f"{name} = {after} (was {before})", note=clean_note(reason)

@@ -1,5 +1,6 @@
 """The accounts, and the audit log of what they did."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -20,6 +21,8 @@ _MEANINGS = {
     Role.SUPERVISOR: tr("Also overrides checks, or approves that for an operator."),
     Role.ADMINISTRATOR: tr("May do everything."),
 }
+# Those of consent texts, models and scanners mean nothing to a reader. The export has them.
+_DIGESTS = re.compile(r"^text [0-9a-f]+ |(?<=^consent_text) = \w+ \(was \w+\)|, (digest|certificate) [0-9a-fA-F:]+")
 
 
 class AccountsTab(QWidget):
@@ -84,7 +87,7 @@ class AccountsTab(QWidget):
 
 
 def _detail(entry: Mapping[str, Any]) -> str:
-    return " – ".join(filter(None, (entry["detail"], entry["note"])))
+    return " – ".join(filter(None, (_DIGESTS.sub("", entry["detail"]), entry["note"])))
 
 
 class AuditTab(QWidget):
