@@ -32,7 +32,7 @@ from station.pipeline.encoder import Encoder
 from station.pipeline.face.align import CROP, alignment
 from station.pipeline.geometry import colour, moved, similarity, warp
 from station.pipeline.liveness.challenge import TURNED
-from station.pipeline.liveness.depth import FaceView, parallax, yaw
+from station.pipeline.liveness.depth import FaceView, parallax, turn_between, yaw
 from station.pipeline.liveness.track import LEAST_PARALLAX, refiner
 from station.pipeline.session import CaptureSession
 from station.runtime.model_files import ModelFiles
@@ -135,7 +135,7 @@ def first_usable(encoder: Encoder, stills: Sequence[Still]) -> Still | None:
 
 def beyond(ahead: Still, stills: Sequence[Still], turn: Turn, least: float) -> list[Still]:
     """The stills that are turned at least so far to one side, the least turned first."""
-    turned = [still for still in stills if turn.side * (still.yaw - ahead.yaw) >= least]
+    turned = [still for still in stills if turn.side * turn_between(ahead.yaw, still.yaw) >= least]
     return sorted(turned, key=lambda still: turn.side * still.yaw)
 
 
@@ -145,7 +145,7 @@ def best_answers(ahead: Still, stills: Sequence[Still], turn: Turn) -> list[Stil
 
     def merit(still: Still) -> float:
         depth = parallax(view, FaceView(still.picture, still.landmarks))
-        return min(turn.side * (still.yaw - ahead.yaw) / TURNED, turn.side * depth / LEAST_PARALLAX)
+        return min(turn.side * turn_between(ahead.yaw, still.yaw) / TURNED, turn.side * depth / LEAST_PARALLAX)
 
     turned = beyond(ahead, stills, turn, 0.8 * TURNED) or beyond(ahead, stills, turn, 0)[-1:]
     return sorted(turned, key=merit, reverse=True)

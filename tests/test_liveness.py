@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from challenge import LOOPS, by_the_rules
+from challenge import LOOPS, by_the_rules, filmed_challenge, with_habit
 
 from station.domain.liveness import Liveness, Turn
 from station.domain.reasons import Reason
@@ -124,7 +124,7 @@ def test_later_samples_pass_only_while_the_track_lasts(capture):
     assert any(one.turn for one in seen) and seen[-1].liveness is Liveness.PASSED
 
 
-@pytest.mark.parametrize("smooth", [0.75, -1])
+@pytest.mark.parametrize("smooth", [0.85, -1])
 def test_a_photograph_that_is_raised_after_the_challenge_gets_its_own(capture, monkeypatch, smooth):
     monkeypatch.setattr("station.pipeline.liveness.track._SMOOTH", smooth)
     made = capture()
@@ -136,14 +136,30 @@ def test_a_photograph_that_is_raised_after_the_challenge_gets_its_own(capture, m
 @pytest.mark.parametrize(("leaves_at", "outcome"), [(0, None), (0.15, None), (1.5, Reason.TRACK_BROKEN)])
 def test_walking_off_is_a_failure_only_after_the_first_prompt(capture, leaves_at, outcome):
     leaving = Changing(lambda at, _: 0 if at < leaves_at else None, Visitor.drawn(1, seed=0))
-    last = to_the_end(filmed(leaving, capture().offer, RATE, seconds=3))[0][-1]
+    last = to_the_end(filmed(leaving, capture().offer, RATE, seconds=5))[0][-1]
     assert not last.captured
     assert (last.reason if last.liveness is Liveness.FAILED else None) == outcome
 
 
-def test_a_few_lost_frames_do_not_break_the_track(capture):
-    flickering = Changing(lambda at, _: None if at > 0.5 and round(at * 15) % 7 == 0 else 0, Visitor.drawn(1, seed=0))
-    assert to_the_end(filmed(flickering, capture().offer, 15))[0][-1].liveness is Liveness.PASSED
+def test_a_few_lost_frames_break_neither_the_burst_nor_the_track(capture):
+    flickering = Changing(lambda at, _: None if round(at * 15) % 4 == 3 else 0, Visitor.drawn(1, seed=0))
+    assert to_the_end(filmed(flickering, capture(burst=4).offer, 15, seconds=6))[0][-1].liveness is Liveness.PASSED
+
+
+@pytest.mark.parametrize(
+    ("habit", "advice"),
+    [("start askew", "A little further"), ("glance away", None), ("turn to a profile", "Not so far")],
+)
+def test_an_awkward_person_is_helped_through(capture, habit, advice):
+    seen, _ = to_the_end(filmed(with_habit(204, habit), capture(seed=204).offer, RATE))
+    assert seen[-1].liveness is Liveness.PASSED
+    assert advice is None or advice in {one.instruction for one in seen}
+
+
+def test_another_face_cannot_step_in_for_one_that_turned_out_of_sight(capture):
+    swap = Changing(lambda at, _: int(at > 2), with_habit(204, "turn to a profile"), Visitor.drawn(2, seed=0))
+    last = to_the_end(filmed(swap, capture(seed=204).offer, RATE))[0][-1]
+    assert (last.liveness, last.reason, last.captured) == (Liveness.FAILED, Reason.TRACK_BROKEN, {})
 
 
 def test_a_recording_skips_the_challenge_and_borrows_no_pass(capture):
@@ -184,6 +200,21 @@ def test_only_a_head_has_parallax(side):
 def test_a_loop_of_any_tempo_seldom_answers_the_prompts(loop, pause):
     angle = partial(looped_angle, loop=loop, pause=pause)
     assert sum(by_the_rules(angle, None, seed * 0.37, seed)[0] for seed in range(200)) <= 10
+
+
+def test_a_film_of_one_challenge_seldom_answers_another():
+    films = [filmed_challenge(1000 + seed) for seed in range(10)]
+    assert sum(by_the_rules(films[seed % 10], None, 0, seed)[0] for seed in range(600)) <= 30
+
+
+def test_a_head_that_never_comes_to_rest_fails_in_the_end():
+    swinging = partial(looped_angle, loop=(Turn.LEFT, Turn.RIGHT), pause=0.5)
+    challenge = Challenge(Random(0), 0)
+    for at in np.arange(0, 30, 1 / RATE):
+        challenge.see(at, swinging(at) / 150, lambda _: True)
+        if challenge.failure:
+            break
+    assert challenge.failure is Reason.OUT_OF_STEP
 
 
 def test_slow_and_uneven_people_pass_in_a_later_round():

@@ -92,9 +92,7 @@ class CaptureSession:
                 return replace(_refused(asked, proof.failure), liveness=Liveness.FAILED)
             if asked in self._withheld:
                 marks = Marks() if self._one_frame else Marks(points=list(proof.track.landmarks))
-                return self._released(
-                    Guidance(asked, proof.turn and proof.turn.instruction, marks=marks, turn=proof.turn)
-                )
+                return self._released(Guidance(asked, proof.instruction(frame.at), marks=marks, turn=proof.turn))
         if frame.for_preview:
             return Guidance(asked, tr("Show your {trait}", trait=asked.label))
         return self._read(frame, asked)

@@ -36,18 +36,34 @@ class Act(StrEnum):
 
 
 class Neck:
-    """The angle of a head that follows prompts at a human pace. Times are in seconds, and never go back."""
+    """The angle of a head that follows prompts at a human pace. Times are in seconds, and never go back.
 
-    def __init__(self, random: np.random.Generator, reaction: tuple[float, float] = REACTION) -> None:
+    It starts `askew`, and turns to `reach`, both in degrees. Each move goes too far by the share `overshoot` at first.
+    """
+
+    def __init__(
+        self,
+        random: np.random.Generator,
+        reaction: tuple[float, float] = REACTION,
+        reach: float = TURN_ANGLE,
+        overshoot: float = 0,
+        askew: float = 0,
+    ) -> None:
         self._random, self._reaction, self._turn = random, reaction, Turn.AHEAD
-        self._settled = 0.0
+        self._reach, self._overshoot = reach, overshoot
+        self._settled = self._aim = askew
         # When each move starts, and by how many degrees it turns the head.
         self._moves: list[tuple[float, float]] = []
 
     def notice(self, turn: Turn | None, at: float) -> None:
         if (turn := turn or Turn.AHEAD) is not self._turn:
-            self._moves.append((at + self._random.normal(*self._reaction), (turn.side - self._turn.side) * TURN_ANGLE))
+            self.move(at + self._random.normal(*self._reaction), turn.side * self._reach - self._aim)
             self._turn = turn
+
+    def move(self, at: float, degrees: float) -> None:
+        excess = self._overshoot * degrees
+        self._moves += [(at, degrees + excess), (at + MOVE_SECONDS, -excess)]
+        self._aim += degrees
 
     def angle(self, at: float) -> float:
         while self._moves and self._moves[0][0] + MOVE_SECONDS < at:
@@ -72,7 +88,7 @@ class Visitor:
 
     def __init__(self, picture: Image, landmarks: Array, act: Act = Act.LIVE, seed: int | None = None) -> None:
         self._act, self._random = act, np.random.default_rng(seed)
-        self._neck, self._phase = Neck(self._random), self._random.uniform(0, len(LOOP) * LOOP_PAUSE)
+        self.neck, self._phase = Neck(self._random), self._random.uniform(0, len(LOOP) * LOOP_PAUSE)
         turned = turned_sheet if act is Act.PHOTOGRAPH else turned_head
         self._turned = cache(lambda angle: turned(picture, landmarks, angle))
         self._noise = self._random.integers(0, _NOISE_LEVELS, picture.size + _NOISE_SHIFTS, np.uint8)
@@ -89,10 +105,10 @@ class Visitor:
         return cls(warp(picture, matrix, FRAME, border), moved(portrait.landmarks, matrix), act, seed)
 
     def notice(self, turn: Turn | None, at: float) -> None:
-        self._neck.notice(turn, at)
+        self.neck.notice(turn, at)
 
     def picture(self, at: float) -> Image:
-        angle = looped_angle(at + self._phase) if self._act is Act.REPLAY else self._neck.angle(at)
+        angle = looped_angle(at + self._phase) if self._act is Act.REPLAY else self.neck.angle(at)
         turned = self._turned(_ANGLE_STEP * round(angle / _ANGLE_STEP))
         height, width = turned.shape[:2]
         slide = _SLIDE * angle if self._act is Act.PHOTOGRAPH else 0

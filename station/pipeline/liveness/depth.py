@@ -31,11 +31,20 @@ _COMPARABLE = 0.38
 _MOST_WIDENING = 1.05
 # In a view's pixels. A point counts for little if following it there and back misses by more.
 _ROUND_TRIP = 1.0
+# Few faces are even. The nose of one that looks straight at the camera may lie this far to either side.
+_UNEVEN = 0.04
 
 
 def yaw(landmarks: Array) -> float:
     """How far the nose lies to the side once the eyes and the mouth are levelled."""
     return float(moved(landmarks[_NOSE], _levelling(landmarks))[0])
+
+
+def turn_between(start: float, now: float) -> float:
+    """How far a head has turned from one yaw to another. Squaring up to the camera from a start askew is no turn."""
+    squared = min(max(start, -_UNEVEN), _UNEVEN)
+    least, most = sorted((start, squared))
+    return now - min(max(now, least), most)
 
 
 class FaceView:
@@ -71,7 +80,8 @@ def parallax(ahead: FaceView, turned: FaceView) -> float:
 
 def _nose_shift(first: FaceView, second: FaceView) -> float | None:
     """Undo what a sheet can explain, roughly and then finely, and see what is left. None if the views are unlike."""
-    places, flattened = _PIXELS, second.pixels
+    places = _PIXELS
+    flattened: Array = second.pixels
     for sheet in (_SMOOTH_SHEET, _CREASED_SHEET):
         places = places + (sheet @ _fit(sheet, *_flow(first.pixels, flattened))).astype(np.float32)
         flattened = cv2.remap(second.pixels, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
