@@ -115,9 +115,5 @@ def amend_many(gallery: Gallery, changes: Sequence[tuple[Person, Person]]) -> No
             if (after := getattr(new, name)) != (before := getattr(old, name)):
                 action = "rename" if name == "name" else f"change {name}"
                 gallery.record(action, old.key, note=f"{after or 'nothing'} (was {before or 'nothing'})")
-    # What `Gallery.set_access` does for one. It comes last, as a changed key file is read anew at every use.
-    held = gallery.keyring.access
-    moved = [(old, new.access) for old, new in changes if new.access != old.access]
-    if kept := {old.key: access for old, access in moved if not old.access.within(access) or old.key in held}:
-        with gallery.changing_keyring() as keyring:
-            keyring.access |= {key: (access.start, access.until, bool(access.bar)) for key, access in kept.items()}
+    # It comes last, as a changed key file is read anew at every use.
+    gallery.keep_narrowed_access([(old, new.access) for old, new in changes if new.access != old.access])

@@ -190,10 +190,15 @@ class Gallery:
     def set_access(self, person: Person, access: Access) -> Person:
         """Inside the transaction in which `person` was read. The caller records it."""
         self.people.put(changed := replace(person, access=access))
-        if not person.access.within(access) or person.key in self.keyring.access:
-            with self.changing_keyring() as keyring:
-                keyring.access[person.key] = access.start, access.until, bool(access.bar)
+        self.keep_narrowed_access([(person, access)])
         return changed
+
+    def keep_narrowed_access(self, changes: Sequence[tuple[Person, Access]]) -> None:
+        """In the keyring, so that a restore does not widen it again. Each is a person as read, and the new access."""
+        held = self.keyring.access
+        if kept := {old.key: access for old, access in changes if not old.access.within(access) or old.key in held}:
+            with self.changing_keyring() as keyring:
+                keyring.access |= {key: (one.start, one.until, bool(one.bar)) for key, one in kept.items()}
 
     def note_passage(self, person: Person, direction: Direction | None = None) -> Direction:
         """Inside the transaction in which `person` was read. Without a direction, it is this desk's."""
