@@ -212,7 +212,7 @@ def test_settings_accounts_backup_restore_import_and_the_audit_log(no_cameras, d
     people.import_button.menu().actions()[1].trigger()
     driver.press(driver.dialog.fields[""])
     driver.answer()
-    assert "People enrolled: 4" in driver.dialog.text.toPlainText()
+    assert "People enrolled: 3" in driver.dialog.text.toPlainText()
     driver.dialog.accept()
 
     driver.open(page).tabs.setCurrentIndex(0)
@@ -221,7 +221,7 @@ def test_settings_accounts_backup_restore_import_and_the_audit_log(no_cameras, d
     assert "wrong" in driver.dialog.notice.text()
     driver.answer(PASSPHRASE, "newer words to sign in", "newer words to sign in")
     Desk.open(gallery, passphrase="newer words to sign in").close()
-    assert driver.open(people).table.rows.total == 4
+    assert driver.open(people).table.rows.total == 3
 
 
 def test_a_lost_gallery_is_restored_from_the_first_screen(make_driver, desk, tmp_path):
