@@ -171,7 +171,11 @@ def make_driver(qtbot, monkeypatch, gallery, session, engines):
     # Limits that a busy test machine must not run into. Tests of the limits set their own.
     for limit in ("desk.live.PATIENCE", "desk.live_visit.LINGER", "gui.pages.verify.CLEAR"):
         monkeypatch.setattr(f"station.{limit}_SECONDS", 80)
-    for limit in ("pipeline.session.BURST_GAP", "capture.feed.SILENCE"):
+    for limit in (
+        "pipeline.session.BURST_GAP",
+        "capture.feed.SILENCE",
+        *(f"desk.live_visit.UNASKED_{one}" for one in ("FACE", "EYE")),
+    ):
         monkeypatch.setattr(f"station.{limit}_SECONDS", 80)
     made = []
 

@@ -1,6 +1,7 @@
 """Drives the real window by mouse and keyboard, in front of cameras that a test can script."""
 
 import time
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -12,24 +13,40 @@ from station.desk import Entrance
 from station.domain.traits import Trait
 from station.gui.pages.enroll import REVIEW
 from station.gui.window import Window
+from station.pipeline.liveness.challenge import Round
 from station.synthetic.people import CAST
+from station.synthetic.visitors import Act, Visitor
 
 PATIENCE = 90_000
 
 
 class Stage:
-    """Who stands before the cameras. `script` can replace any frame, or raise."""
+    """Who stands before the cameras. `script` can replace any frame, or raise.
+
+    With an `act`, the face moves, and answers a challenge's turns in that way. With no `person`, the room is empty.
+    """
 
     def __init__(self):
+        self.act, self.turn, self._visitor = None, None, lru_cache(2)(Visitor.drawn)
         self.person, self.eye, self.follows = CAST[0], Trait.LEFT, True
         self.script = lambda place, frame: frame
         self.open_cameras, self._poses, self._noise = 0, {}, np.random.default_rng(0)
 
+    def guided(self, guidance, *_):
+        self.turn = guidance.turn
+
     def asked(self, trait):
+        self.turn = None
         if self.follows and trait in (Trait.LEFT, Trait.RIGHT):
             self.eye = trait
 
     def frame(self, place):
+        if self.person is None:
+            return self._noise.integers(118, 122, (360, 480, 3), np.uint8)
+        if self.act and place == "face":
+            visitor, now = self._visitor(self.person.number, self.act), time.monotonic()
+            visitor.notice(self.turn, now)
+            return visitor.picture(now)
         key = self.person, Trait.FACE if place == "face" else self.eye
         if key not in self._poses:
             self._poses[key] = key[0].photograph(key[1], 30)
@@ -66,6 +83,19 @@ class Driver:
         self.window.resize(1366, 700)
         self.window.show()
         self.pages = self.window.workspace
+        self.pages.verify.runner.guided.connect(self.stage.guided)
+        self.pages.enroll.capture.sampler.guided.connect(self.stage.guided)
+
+    def challenge(self, desk, act=Act.LIVE):
+        """Turn the challenge on, with the people on the stage following it, and time enough on a loaded machine."""
+        for gap in ("GAP", "ASIDE_GAP"):
+            self.monkeypatch.setattr(f"station.pipeline.liveness.proof.{gap}_SECONDS", 5)
+        if act is Act.LIVE:
+            self.monkeypatch.setattr("station.pipeline.liveness.challenge.ROUNDS", (Round((0.1, 0.1, 0.1), 30),) * 3)
+        self.monkeypatch.setattr("station.pipeline.liveness.challenge.ANSWER_SECONDS", 30 if act is Act.LIVE else 1)
+        self.stage.act = act
+        desk.admin.change(challenge="always")
+        self.until(lambda: self.shell.state.settings.challenge == "always")
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
@@ -120,6 +150,12 @@ class Driver:
         for field, text in zip((one for one in dialog.fields.values() if type(one) is QLineEdit), texts, strict=True):
             self.type(field, text)
         self.press(dialog.confirm_button)
+
+    def approve(self, account, passphrase, *texts):
+        """As `answer`, with a supervisor at the operator's side."""
+        self.type(self.dialog.supervisor, account)
+        self.type(self.dialog.supervisor_passphrase, passphrase)
+        self.answer(*texts)
 
     def begin_visit(self, person_id):
         """As a badge scanner does."""

@@ -168,7 +168,7 @@ def test_two_faces_of_like_size_are_asked_about_and_never_compared(driver, desk,
     driver.begin_visit(ONE.id)
     driver.until(lambda: page.live.instruction == "One person at a time")
     driver.qtbot.wait(600)
-    assert (page.trace.readings, page.claim.text(), page.live.trait) == ([], ONE.id, Trait.FACE)
+    assert (page.result.trace.readings, page.claim.text(), page.live.trait) == ([], ONE.id, Trait.FACE)
     driver.stage.script = lambda _, frame: frame
     assert driver.verdict() == "Match"
 
@@ -178,7 +178,7 @@ def test_closing_in_mid_job_joins_the_threads_and_releases_the_cameras(driver, d
     driver.choose(driver.open(driver.pages.thresholds).source, "manifest")
     driver.pages.open(driver.pages.verify)
     driver.begin_visit(ONE.id)
-    driver.until(lambda: driver.pages.verify.trace.readings)
+    driver.until(lambda: driver.pages.verify.result.trace.readings)
     driver.window.close()
     assert not [thread for thread in threading.enumerate() if thread.name.startswith(("desk", "camera"))]
     assert (driver.stage.open_cameras, desk.attempts()[0]["decision"]) == (0, "abandoned")

@@ -49,17 +49,20 @@ def test_an_enrolment_a_match_and_a_non_match_from_cameras(driver, desk, monkeyp
 
     page = driver.open(driver.pages.verify)
     assert driver.visit("new", NEW) == "Match"
-    assert (page.who.text(), page.who.textFormat()) == ("<b>x</b>  ·  new", Qt.TextFormat.PlainText)
-    assert page.photo.image
+    assert (page.result.who.text(), page.result.who.textFormat()) == ("<b>x</b>", Qt.TextFormat.PlainText)
+    assert page.result.photo.image
     assert "Camera" in page.detail.text()
-    assert (page.gauge.verdict.distance, page.gauge.verdict.threshold) == (
+    assert (page.result.gauge.verdict.distance, page.result.gauge.verdict.threshold) == (
         desk.attempts()[0]["distance"],
         threshold_for(1e-4 / LIVE_TRIES),
     )
-    assert (len(page.bits.verdict.wrong_bits), {one.trait for one in page.trace.readings}) == (511, {*Trait, None})
+    assert (len(page.result.bits.verdict.wrong_bits), {one.trait for one in page.result.trace.readings}) == (
+        511,
+        {*Trait, None},
+    )
 
     assert driver.visit("new", OTHER) == "No match"
-    assert sum(page.bits.verdict.wrong_bits) == page.bits.verdict.errors_before > 150
+    assert sum(page.result.bits.verdict.wrong_bits) == page.result.bits.verdict.errors_before > 150
     logged = [(one["decision"], one["source"], one["tries"]) for one in desk.attempts()]
     assert logged == [("no match", "camera", LIVE_TRIES), ("match", "camera", 1)]
     assert threading.main_thread() not in threads
@@ -154,15 +157,19 @@ def test_a_visit_from_files_is_logged_so_and_never_serves_the_next(no_cameras, d
     driver, page = no_cameras, no_cameras.pages.verify
     files = [drawn / ONE.id / f"{trait}-4.png" for trait in Trait]
     drop(page.live, *files[:2])
-    drop(page.slots[Trait.RIGHT], files[2])
+    drop(page.cards.slots[Trait.RIGHT], files[2])
     driver.key(Qt.Key.Key_F2)
-    assert (driver.verdict(), page.who.text().split()[-1], desk.attempts()[0]["source"]) == ("Match", ONE.id, "files")
+    assert (driver.verdict(), page.result.about.text(), desk.attempts()[0]["source"]) == (
+        "Match",
+        ONE.id,
+        "files",
+    )
     driver.begin_visit(ONE.id)
-    assert (driver.verdict(), page.photo.image) == ("Not checked", None)
+    assert (driver.verdict(), page.cards.shown) == ("Not checked", {})
 
     drop(page.live, *files)
     driver.will_pick(drawn / "manifest.csv")
-    driver.press(page.slots[Trait.LEFT].open_button)
+    driver.press(page.cards.slots[Trait.LEFT].open_button)
     driver.begin_visit(ONE.id)
     assert (driver.verdict(), "Add the left eye" in page.detail.text()) == ("Could not capture", True)
 
@@ -175,12 +182,17 @@ def test_the_result_clears_before_the_next_visitor(driver, monkeypatch, desk):
     page = driver.pages.verify
     assert driver.visit(ONE.id, ONE) == "Match"
     driver.qtbot.keyClicks(page.claim, "d")
-    assert (page.banner.text, page.photo.image, page.trace.readings, page.who.text()) == ("Ready", None, [], "")
+    assert (page.banner.text, page.result.photo.image, page.result.trace.readings, page.result.who.text()) == (
+        "Ready",
+        None,
+        [],
+        "",
+    )
     page.claim.clear()
     monkeypatch.setattr("station.gui.pages.verify.CLEAR_SECONDS", 0.2)
     driver.begin_visit(ONE.id)
     driver.until(lambda: len(desk.attempts()) == 2 and page.banner.text == "Ready")
-    assert not any(slot.picture.image for slot in page.slots.values())
+    assert not any(slot.picture.image for slot in page.cards.slots.values())
 
 
 def test_a_person_is_picked_by_name_but_a_typed_id_is_never_completed(no_cameras):
@@ -188,7 +200,7 @@ def test_a_person_is_picked_by_name_but_a_typed_id_is_never_completed(no_cameras
     driver.qtbot.keyClicks(claim, "drawn-0")
     driver.until(claim.picker.popup().isVisible)
     driver.qtbot.keyClick(claim.picker.popup(), Qt.Key.Key_Return)
-    assert (driver.verdict(), "'drawn-0'" in driver.pages.verify.detail.text()) == ("Not checked", True)
+    assert (driver.verdict(), "'drawn-0'" in driver.pages.verify.detail.text()) == ("Unknown id", True)
     driver.qtbot.keyClicks(claim, "person 2")
     driver.until(claim.picker.popup().isVisible)
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Return):

@@ -2,6 +2,7 @@
 
 import shlex
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 from station.cli.context import echo, progress_bar, start_window
@@ -24,7 +25,7 @@ def run(models: Path | None) -> None:
         with script.make_gallery(gallery, engines, progress_bar) as desk:
             for person in desk.people():
                 echo(f"Enrolled {person.id} ({person.name}): {person.summary}.")
-            for story, outcome in script.visits(desk):
+            for story, outcome in chain(script.visits(desk), script.challenges(desk)):
                 echo(f"{story}\n    {outcome}")
         window.picture_of_demo(desk.session, engines, PICTURE)
     echo(f"Saved a picture of the window: {PICTURE.resolve()}")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Protocol
 
+from station.capture.cameras import STILL_KINDS
 from station.capture.rig import Cameras, FreshFrames
 from station.domain.liveness import Liveness
 from station.domain.reasons import Reason
@@ -20,6 +21,8 @@ from station.support.language import tr
 PATIENCE_SECONDS = 20.0
 # An enrolment keeps the best few of a burst of usable frames.
 ENROLMENT_SAMPLES, ENROLMENT_BURST = 3, 10
+# A challenge ends by itself, so patience lasts at least so long after each frame that showed a prompt.
+_AFTER_PROMPT_SECONDS = 3.0
 _POLL_SECONDS = 0.004
 
 # Hears what each frame showed, to pass on to the person at the camera.
@@ -60,6 +63,18 @@ class LiveCapture:
         self._frames = self._cameras.frames(self.wanted[0])
         self.wait_for(patience)
 
+    def require_video(self) -> None:
+        """Raises CaptureError if the face comes from a scanner, whose single pictures can pass no challenge."""
+        choice = self._cameras.choice(Trait.FACE)
+        if choice and choice.kind in STILL_KINDS and choice.source.can_be_live:
+            raise Reason.UNPROVEN.refusal(
+                tr(
+                    "{name} gives single pictures, which cannot show a head turning. Use a video camera for the "
+                    "face, or have an administrator limit the challenge.",
+                    name=choice.name,
+                )
+            )
+
     def wait_for(self, seconds: float) -> None:
         self._deadline = time.monotonic() + seconds
 
@@ -84,6 +99,8 @@ class LiveCapture:
             return None
         guidance = self._session.offer(frame)
         self._instruction, self.source = guidance.instruction, frame.source
+        if guidance.turn:
+            self._deadline = max(self._deadline, time.monotonic() + _AFTER_PROMPT_SECONDS)
         if guidance.liveness is Liveness.FAILED and self._on_failure:
             self._on_failure(guidance)
         return guidance

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from station.desk import live
 from station.desk.live import Guide, LiveCapture, next_step
 from station.desk.visit import Visit
-from station.domain.liveness import Liveness
+from station.domain.liveness import Liveness, Turn
 from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
@@ -16,6 +16,8 @@ from station.support.language import tr
 
 # How long a trait's second and third samples are waited for.
 LINGER_SECONDS = 2.5
+# How long a visit that nobody asked for waits for the face that began it, and for each eye.
+UNASKED_FACE_SECONDS, UNASKED_EYE_SECONDS = 3.0, 10.0
 BURST = 2
 
 
@@ -30,12 +32,16 @@ class Reading:
 
 @dataclass(frozen=True)
 class Step:
-    """What has happened since the last step. `asking` is the trait that the visitor should show now."""
+    """What has happened since the last step. `asking` is the trait that the visitor should show now.
+
+    `passed_by` ends a visit that nobody asked for and that the visitor did not take up. It has no verdict.
+    """
 
     asking: Trait | None
     guidance: Guidance | None
     readings: Sequence[Reading]
     verdict: Verdict | None
+    passed_by: bool = False
 
 
 class LiveVisit:
@@ -44,6 +50,12 @@ class LiveVisit:
     def __init__(self, visit: Visit, capture: LiveCapture, given: Mapping[Trait, Readable]) -> None:
         self._visit, self._capture, self.claimed = visit, capture, visit.claimed
         self._pending = visit.to_capture
+        self._unasked = False
+        self._turn: Turn | None = None
+        self._sides_asked = 0
+        if visit.needs_challenge:
+            with visit.refusals_logged():
+                capture.require_video()
         visit.add_images(given)
         self._readings = self._read(given)
         self._has_news = True
@@ -52,6 +64,11 @@ class LiveVisit:
     @property
     def due(self) -> bool:
         return self._has_news or self._capture.due
+
+    def as_unasked(self) -> None:
+        """For a visit that the station began by itself: whoever walks on before taking it up has made no attempt."""
+        self._unasked = True
+        self._ask()
 
     def run(self, guide: Guide | None = None) -> Verdict:
         try:
@@ -64,12 +81,19 @@ class LiveVisit:
 
     def step(self) -> Step:
         self._has_news, guidance = False, None
+        if self._may_pass_by and self._capture.overdue:
+            return self._passed_by()
         with self._visit.refusals_logged():
             if self._pending and self._capture.overdue and self._visit.held(self._pending[0]):
                 self.skip()
             elif self._pending and (guidance := self._capture.step()) and guidance.captured:
                 self._take({trait: best[0] for trait, best in guidance.captured.items()})
+            if guidance and guidance.turn is not self._turn:
+                self._turn = guidance.turn
+                self._sides_asked += guidance.turn in (Turn.LEFT, Turn.RIGHT)
             if guidance and guidance.liveness is Liveness.FAILED:
+                if self._may_pass_by and guidance.reason == Reason.TRACK_BROKEN:
+                    return self._passed_by()
                 self._pending = ()
                 self._capture.rest()
                 verdict: Verdict | None = self._visit.fail_challenge(guidance.reason, self._capture.source)
@@ -87,6 +111,16 @@ class LiveVisit:
         """Harmless after the end."""
         self._capture.rest()
         self._visit.abandon()
+
+    @property
+    def _may_pass_by(self) -> bool:
+        """Not after the second arrow, or a recording could be taken away each time before it fails."""
+        return self._unasked and not self._visit.samples and self._sides_asked < 2
+
+    def _passed_by(self) -> Step:
+        self._pending = ()
+        self.abandon()
+        return Step(None, None, [], None, passed_by=True)
 
     def _take(self, samples: Mapping[Trait, Sample]) -> None:
         visit, asked = self._visit, self._pending
@@ -110,7 +144,14 @@ class LiveVisit:
             return
         if self._capture.wanted != self._pending:
             self._capture.want(dict.fromkeys(self._pending, 1), BURST, self._visit.samples)
-        self._capture.wait_for(LINGER_SECONDS if self._visit.held(self._pending[0]) else live.PATIENCE_SECONDS)
+        self._capture.wait_for(self._patience(self._pending[0]))
+
+    def _patience(self, trait: Trait) -> float:
+        if self._visit.held(trait):
+            return LINGER_SECONDS
+        if self._unasked:
+            return UNASKED_FACE_SECONDS if trait is Trait.FACE else UNASKED_EYE_SECONDS
+        return live.PATIENCE_SECONDS
 
     def _finish(self) -> Verdict:
         if not self._visit.samples:

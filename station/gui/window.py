@@ -8,13 +8,16 @@ from station.capture.cameras import open_camera
 from station.capture.preferences import Preferences
 from station.capture.rig import Opener
 from station.desk import Desk, Engines, Entrance, Session
+from station.domain.settings import ChallengeRule
 from station.errors import StationError
 from station.gui import theme
 from station.gui.gate import Gate
-from station.gui.parts.basics import column, holder
+from station.gui.pages.overrides import challenges_at
+from station.gui.parts.basics import button, column, holder, label, row
 from station.gui.shell import Shell
 from station.gui.smoothness import Collector
 from station.gui.status_bar import StatusBar
+from station.gui.visitor_window import VisitorWindow
 from station.gui.workspace import Workspace
 from station.support.language import tr
 
@@ -50,14 +53,20 @@ class Window(QMainWindow):
         self._painted = self.is_ready = False
         self.locks = True
         self._stack.addWidget(self.gate)
-        self.frame = column((self._stack, 1), spacing=0)
+        self.visitor_window = VisitorWindow(self.shell.cameras, self)
+        self.sign_in_button = button(tr("Sign in…"), self.lock, "primary")
+        about = label(tr("The window locked because it was idle. Hands-free visits go on."), wrap=False)
+        self.unattended = holder(row(about, None, self.sign_in_button), "banner", 3)
+        self.unattended.setContentsMargins(12, 0, 12, 0)
+        self.unattended.hide()
+        self.frame = column(self.unattended, (self._stack, 1), spacing=0)
         self.setCentralWidget(holder(self.frame))
         self.setStatusBar(self.status)
-        self.dress(self.gate, self.status)
+        self.dress(self.gate, self.status, self.unattended, self.visitor_window)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
 
         self._idle = QTimer(self, singleShot=True)
-        self._idle.timeout.connect(lambda: self.lock(tr("The window locked because it was idle.")))
+        self._idle.timeout.connect(self._fall_idle)
         self.gate.opened.connect(self.enter)
         self.shell.signed_out.connect(self.lock)
         self.shell.changed.connect(self._set_idle_limit)
@@ -75,10 +84,28 @@ class Window(QMainWindow):
             self._stack.addWidget(self._workspace)
             self._workspace.lock_wanted.connect(self.lock)
             self._workspace.settings.theme_chosen.connect(self.use_theme)
+            self._face_the_visitor(self._workspace)
             self._workspace.resize(self._stack.size())
             self._workspace.grab()
             self._workspace.rehearse()
         return self._workspace
+
+    def _face_the_visitor(self, workspace: Workspace) -> None:
+        for page, view in (
+            (workspace.verify, workspace.verify.live),
+            (workspace.enroll, workspace.enroll.capture.live),
+        ):
+            page.told.connect(self.visitor_window.tell)
+            self.visitor_window.follow(view)
+        switch = workspace.verify.strip.visitor_window
+        switch.toggled.connect(self._show_visitor_window)
+        self.visitor_window.closed.connect(lambda: switch.setChecked(False))
+
+    def _show_visitor_window(self) -> None:
+        if self.workspace.verify.strip.visitor_window.isChecked():
+            self.visitor_window.put_up(self)
+        else:
+            self.visitor_window.hide()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -97,6 +124,7 @@ class Window(QMainWindow):
             self.gate.wipe()
             self._stack.setCurrentWidget(self.workspace)
             self.workspace.open(self.workspace.verify)
+            self._show_visitor_window()
             self.status.say(tr("Loading the models…"))
             self.shell.front.submit(Desk.warm_up, self._warmed)
 
@@ -119,16 +147,44 @@ class Window(QMainWindow):
         self._idle.stop()
         self.is_ready = False
         self.gate.account.setText(self.shell.state.account.name)
-        while popup := QApplication.activePopupWidget():
-            popup.hide()
-        for dialog in self.findChildren(QDialog):
-            dialog.done(QDialog.DialogCode.Rejected)
-        self.workspace.forget()
+        self._leave_unattended(False)
+        self._forget()
+        self.visitor_window.shut()
         self.shell.leave()
         self.status.say()
         self.status.show_state()
         self._stack.setCurrentWidget(self.gate)
         self.gate.reset(reason)
+
+    def _forget(self) -> None:
+        while popup := QApplication.activePopupWidget():
+            popup.hide()
+        for dialog in self.findChildren(QDialog):
+            dialog.done(QDialog.DialogCode.Rejected)
+        self.workspace.forget()
+
+    @property
+    def _may_go_unattended(self) -> bool:
+        """Only while every visitor proves to be live, since nobody is there to see a photograph held up."""
+        state, strip = self.shell.state, self.workspace.verify.strip
+        proven = state and challenges_at(self.shell) and state.settings.challenge is ChallengeRule.ALWAYS
+        return bool(proven and strip.hands_free.isChecked())
+
+    def _fall_idle(self) -> None:
+        if self._may_go_unattended:
+            self._forget()
+            self.workspace.open(self.workspace.verify)
+            self._leave_unattended(True)
+        else:
+            self.lock(tr("The window locked because it was idle."))
+
+    def _leave_unattended(self, unattended: bool) -> None:
+        """All that can then be done is to sign in, which locks the window first."""
+        for part in (self.workspace.rail, self.status):
+            part.setEnabled(not unattended)
+            part.setVisible(not unattended)
+        self.workspace.verify.leave_unattended(unattended)
+        self.unattended.setVisible(unattended)
 
     def dress(self, *parts: QWidget) -> None:
         """Each part has its own copy of the style sheet, as restyling the whole window at once would stall it."""
@@ -150,6 +206,10 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, lambda: self.use_theme(theme.SYSTEM))
 
     def _set_idle_limit(self) -> None:
+        if not self.unattended.isHidden():
+            if not self._may_go_unattended:
+                self.lock(tr("The window locked because it was idle."))
+            return
         limit = self.shell.state.settings.idle_minutes * MINUTE_MILLISECONDS if self.shell.state else 0
         if self.locks and limit and not (self._idle.isActive() and self._idle.interval() == limit):
             self._idle.start(limit)
@@ -168,6 +228,7 @@ class Window(QMainWindow):
         self._idle.stop()
         if self._workspace:
             self._workspace.current.leave()
+        self.visitor_window.hide()
         self.shell.close()
         self._collector.stop()
         super().closeEvent(event)

@@ -3,19 +3,28 @@
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import numpy as np
 
 from station.desk import Desk
 from station.desk.entrance import Models
+from station.desk.live_visit import BURST
+from station.domain.liveness import Liveness
+from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
 from station.errors import CaptureError
+from station.pipeline.session import CaptureSession
 from station.support.language import tr
 from station.support.progress import Progress, silent
 from station.synthetic.eyes import draw_eye
 from station.synthetic.people import CAST, ENROLLED, SHOTS, DrawnPerson
+from station.synthetic.visitors import Act, Visitor, filmed
+
+# So that the demo tells the same story each time. At a desk, nobody can foresee the prompts.
+_SEED = 1
 
 
 def enroll_drawn(desk: Desk, person: DrawnPerson) -> None:
@@ -53,3 +62,25 @@ def visits(desk: Desk) -> Iterator[tuple[str, Verdict | CaptureError]]:
             yield story, desk.verify(claimed.id, **images) if claimed else desk.identify(**images)
         except CaptureError as refusal:
             yield story, refusal
+
+
+def challenges(desk: Desk) -> Iterator[tuple[str, str]]:
+    """What is shown to the face camera, and how the challenge ends. It runs on a virtual clock."""
+    person = ENROLLED[0]
+    for story, act in (
+        (f"{person.name} turns their head as the arrows ask.", Act.LIVE),
+        (f"Somebody holds up a photograph of {person.id}, and tilts it as the arrows ask.", Act.PHOTOGRAPH),
+        (f"Somebody plays a recording in which {person.id} makes every turn.", Act.REPLAY),
+    ):
+        yield story, _challenged(desk, Visitor.drawn(person.number, act, _SEED))
+
+
+def _challenged(desk: Desk, visitor: Visitor) -> str:
+    session = CaptureSession(desk.engine.encoder, desk.engine.checks, challenge=True, random=Random(_SEED))
+    session.want({Trait.FACE: 1}, BURST, {})
+    for frame, guidance in filmed(visitor, session.offer):
+        if guidance.liveness is Liveness.PASSED:
+            return f"live: passed the challenge in {frame.at:.1f} s."
+        if guidance.liveness is Liveness.FAILED:
+            return f"not live. {Reason(guidance.reason or Reason.UNPROVEN).words}"
+    return f"not live. {Reason.NOTHING_IN_TIME.words}"

@@ -14,6 +14,7 @@ from station.gui.window import Window
 from station.pipeline.session import Guidance
 from station.support.language import tr
 from station.synthetic.people import CAST, ENROLLED, DrawnPerson, SimulatedCamera
+from station.synthetic.visitors import Act
 
 
 class DemoWindow(Window):
@@ -21,6 +22,7 @@ class DemoWindow(Window):
         # The cameras' threads read these attributes rather than the widgets.
         self._visitor, self._eye, self._cast = cast[0], Trait.LEFT, cast
         self._turn: Turn | None = None
+        self._act = Act.LIVE
         preferences = Preferences(path.with_name("preferences.json"))
         for role, name in ((FACE_CAMERA, tr("Simulated face camera")), (IRIS_CAMERA, tr("Simulated iris camera"))):
             preferences.set_camera(role, CameraChoice(DRAWN, role, name))
@@ -33,8 +35,11 @@ class DemoWindow(Window):
         }
         self.visitor = choice(tr("Drawn person at the desk"), names)
         self.visitor.currentIndexChanged.connect(self._step_up)
+        acts = {Act.LIVE: tr("in person"), Act.PHOTOGRAPH: tr("as a held-up photograph"), Act.REPLAY: tr("as a replay")}
+        self.act = choice(tr("How they are shown"), {act.value: words for act, words in acts.items()})
+        self.act.currentIndexChanged.connect(self._take_act)
         about = label(tr("Demo: these people are drawn, and the gallery is thrown away at the end."), wrap=False)
-        banner = holder(row(about, None, label(tr("At the desk:"), wrap=False), self.visitor), "banner")
+        banner = holder(row(about, None, label(tr("At the desk:"), wrap=False), self.visitor, self.act), "banner")
         banner.setContentsMargins(14, 3, 18, 3)
         self.frame.insertWidget(0, banner)
         self.dress(banner)
@@ -54,7 +59,13 @@ class DemoWindow(Window):
         if camera.kind != DRAWN:
             return open_camera(camera)
         face = camera.place == FACE_CAMERA
-        return SimulatedCamera(lambda: (self._visitor, Trait.FACE if face else self._eye), lambda: self._turn)
+        return SimulatedCamera(
+            lambda: (self._visitor, Trait.FACE if face else self._eye), lambda: self._turn, lambda: self._act
+        )
+
+    def _take_act(self) -> None:
+        self._act = Act(self.act.currentData())
+        self._step_up(self.visitor.currentIndex())
 
     def _follow(self, guidance: Guidance) -> None:
         self._turn = guidance.turn
@@ -68,3 +79,4 @@ class DemoWindow(Window):
         self._visitor = self._cast[index]
         if self.is_ready and self._visitor in ENROLLED and not self.workspace.verify.claim.text():
             self.workspace.verify.claim.setText(self._visitor.id)
+            self.workspace.verify.claim.hold_for_next()

@@ -3,74 +3,64 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QStackedWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget
 
 from station.desk import Desk
-from station.domain.names import check_visible, clean_name
+from station.desk.records import with_profile
+from station.domain.names import check_visible
 from station.domain.people import Consent, Person
-from station.domain.settings import Settings
 from station.domain.traits import Trait
 from station.errors import InputError
-from station.gui.pages.enroll_capture import CaptureStep, Draft
+from station.gui.pages.draft import Draft
+from station.gui.pages.enroll_capture import CaptureStep
+from station.gui.pages.enroll_details import DetailsStep
 from station.gui.pages.enroll_review import ReviewStep
 from station.gui.pages.page import Page
-from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row, shortcut
-from station.gui.parts.dialogs import LastDay, Question, consent_to, reading_box
+from station.gui.parts.basics import button, label, row, shortcut
+from station.gui.parts.dialogs import Question, consent_to
 from station.gui.shell import Shell
+from station.gui.visitor_window import Message
 from station.support.language import tr
-from station.support.text import shown
 
 DETAILS, REVIEW = 0, len(Trait) + 1
 _TRAITS = dict(enumerate(Trait, 1))
 
 
 class EnrollPage(Page):
+    # With a message for the visitor's window.
+    told = Signal(object)
+
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, tr("Enroll"), "enroll")
         self.step, self.draft = DETAILS, Draft()
         self._consent: Consent | None = None
-        self._read: Settings | None = None
+        self._in_front = False
         self._names = [tr("Details"), *(trait.heading for trait in Trait), tr("Review")]
         self.step_buttons = [button(name, partial(self.go, step), "step") for step, name in enumerate(self._names)]
-        self.person, self.name = line(tr("Id"), tr("A badge or staff number")), line(tr("Name"))
-        self.until, self.consent_text = LastDay(), reading_box(tr("Consent text"))
-        self.consent, self.notice = QCheckBox(tr("The person has read this text and agrees")), Notice()
-        self.capture, self.review, self._steps = CaptureStep(shell), ReviewStep(shell), QStackedWidget()
-        self.subject = label(role="hint", wrap=False)
+        self.details, self.capture, self.review = DetailsStep(shell), CaptureStep(shell), ReviewStep(shell)
+        self.person, self.name, self.until = self.details.person, self.details.name, self.details.until
+        self.consent, self.notice = self.details.consent, self.details.notice
+        self.subject, self._steps = label(role="hint", wrap=False), QStackedWidget()
         self.subject.setMinimumWidth(10)
         self.discard_button = button(tr("Start again"), self._discard)
-        self.back_button = button(tr("Back"), lambda: self.go(self.step - 1))
+        self.back_button = button(tr("Back"), partial(self._move, -1))
         self.next_button = button(tr("Next"), self._next, "primary")
         self.next_button.setMinimumWidth(130)
         self._lay_out()
 
+        self.details.registered.connect(self._registered)
         self.capture.changed.connect(self._show_progress)
         self.capture.finished.connect(self._skip_ahead)
         self.review.change.connect(lambda trait: self.go(list(Trait).index(trait) + 1))
         self.review.readiness_changed.connect(self._show_progress)
         self.review.saved.connect(self._saved)
         self.consent.toggled.connect(self._show_progress)
-        self.person.returnPressed.connect(self.name.setFocus)
-        self.name.returnPressed.connect(self.consent.setFocus)
         shortcut(self, "Ctrl+Return", self.next_button.click)
         self.forget()
 
     def _lay_out(self) -> None:
-        self.consent_text.setMinimumHeight(130)
-        details = card(
-            label(tr("Who is enrolling?"), "title"),
-            form({tr("Id"): self.person, tr("Name"): self.name, tr("Consent until"): self.until}),
-            label(tr("Consent"), "heading"),
-            self.consent_text,
-            self.consent,
-            label(tr("The cameras capture nothing until this box is ticked."), "hint"),
-            self.notice,
-            spacing=12,
-            margin=24,
-        )
-        details.setFixedWidth(640)
-        for step in (holder(column(None, row(None, details, None), None)), self.capture, self.review):
+        for step in (self.details, self.capture, self.review):
             self._steps.addWidget(step)
         for each in self.step_buttons:
             each.setCheckable(True)
@@ -81,34 +71,28 @@ class EnrollPage(Page):
         )
 
     def enter(self) -> None:
+        self._in_front = True
         self._open(self.step)
 
     def leave(self) -> None:
+        self._in_front = False
         self.capture.end()
+        self.told.emit(Message(tr("Please wait"), camera=False))
 
     def refresh(self) -> None:
-        if self.shell.state and not self.consent.isChecked():
-            before, self._read = self._read, (settings := self.shell.state.settings)
-            if not before or before.consent_text != settings.consent_text:
-                self.consent_text.setPlainText(shown(settings.consent_text))
-            if not (self.person.text() or (before and self.until.edited)):
-                self.until.offer(settings.consent_days)
+        self.details.refresh()
+        self._tell_visitor()
 
     def forget(self) -> None:
-        self.draft, self._consent, self._read = Draft(), None, None
-        self.person.clear()
-        self.name.clear()
-        self.consent.setChecked(False)
-        self.notice.say()
+        self.draft, self._consent = Draft(), None
+        self.details.clear()
         self.subject.clear()
-        self.refresh()
         self._open(DETAILS)
 
     def add_samples_to(self, person: Person) -> None:
         def begin() -> None:
             self.forget()
             self.person.setText(person.id)
-            self.name.setText(person.name)
 
         self._unless_unsaved(begin)
 
@@ -126,7 +110,14 @@ class EnrollPage(Page):
         if self.step == REVIEW:
             self.review.save()
         else:
-            self.go(self.step + 1)
+            self._move(1)
+
+    def _move(self, direction: int) -> None:
+        """Past the traits that cannot be captured."""
+        step = self.step + direction
+        while _TRAITS.get(step) in self.draft.exceptions:
+            step += direction
+        self.go(step)
 
     def _skip_ahead(self) -> None:
         open_steps = (step for step, trait in _TRAITS.items() if step > self.step and not self.draft.covers(trait))
@@ -137,29 +128,31 @@ class EnrollPage(Page):
         if self.step != DETAILS or step == DETAILS:
             self._open(step)
             return
-        person_id, name, earlier, read = self.person.text(), self.name.text(), self._consent, self._read
+        person_id, fields, earlier, read = self.person.text(), self.details.fields, self._consent, self.details.read
         assert read
         try:
-            until = self.until.day
+            until, _ = self.until.day, self.details.exceptions
         except InputError as error:
             self.notice.say(error)
             return
 
-        def job(desk: Desk) -> tuple[Consent, Person | None]:
-            clean_name(name)
+        def job(desk: Desk) -> tuple[Consent, Person]:
             if not (known := desk.find(person_id)):
                 check_visible(person_id)
+            # So that a slip in a field is found before anybody is photographed.
+            person = with_profile(known or Person(person_id), fields)
             unchanged = earlier and earlier.until == until.isoformat()
-            return earlier if earlier and unchanged else consent_to(read, until, desk), known
+            return earlier if earlier and unchanged else consent_to(read, until, desk), person
 
-        def done(result: tuple[Consent, Person | None]) -> None:
+        def done(result: tuple[Consent, Person]) -> None:
             if (person_id, True) == (self.person.text(), self.consent.isChecked()):
-                self._consent, known = result
+                self._consent, person = result
                 self.notice.say()
-                who = "  ·  ".join(filter(None, (known.name if known else name, person_id)))
+                who = "  ·  ".join(filter(None, (person.name, person_id)))
                 self.subject.setText(
-                    tr("Adding samples to {who}", who=who) if known else tr("Enrolling {who}", who=who)
+                    tr("Adding samples to {who}", who=who) if person.samples else tr("Enrolling {who}", who=who)
                 )
+                self.draft.foresee(self.details.exceptions)
                 self._open(step)
 
         self.shell.front.submit(job, done, self.notice.say)
@@ -171,7 +164,7 @@ class EnrollPage(Page):
         else:
             self.capture.end()
         if step == REVIEW:
-            self.review.begin(self.draft, self.person.text(), self.name.text(), self._consent)
+            self.review.begin(self.draft, self.person.text(), self.details.fields, self._consent)
         else:
             self.review.end()
         self._steps.setCurrentIndex(0 if step == DETAILS else 2 if step == REVIEW else 1)
@@ -179,14 +172,26 @@ class EnrollPage(Page):
         if self.isVisible():
             (self.person if step == DETAILS else self.capture.thumbnails).setFocus()
 
+    def _tell_visitor(self) -> None:
+        if not self._in_front:
+            return
+        if self.step == DETAILS:
+            text = self.details.read.consent_text if self.details.read else ""
+            self.told.emit(Message(tr("Please read this, and say if you agree"), reading=text, camera=False))
+        elif self.step == REVIEW:
+            self.told.emit(Message(tr("Thank you. One moment, please"), camera=False))
+        else:
+            self.told.emit(Message(tr("Please wait") if self.capture.has_failed else tr("Please follow the prompts")))
+
     def _show_progress(self) -> None:
         consented = self.consent.isChecked()
         if not consented:
             # Samples are held only under the consent that came before them.
             self._consent, self.draft = None, Draft()
         for step, each in enumerate(self.step_buttons):
-            done = self.draft.covers(_TRAITS[step]) if step in _TRAITS else step == DETAILS and bool(self._consent)
-            each.setText(f"{'✓' if done else step + 1}  {self._names[step]}")
+            trait = _TRAITS.get(step)
+            done = self.draft.covers(trait) if trait else step == DETAILS and bool(self._consent)
+            each.setText(f"{'–' if trait in self.draft.exceptions else '✓' if done else step + 1}  {self._names[step]}")
             each.setChecked(step == self.step)
             each.setEnabled(consented or step == DETAILS)
         self.back_button.setEnabled(self.step != DETAILS)
@@ -194,9 +199,16 @@ class EnrollPage(Page):
         self.next_button.setEnabled(self.review.ready if self.step == REVIEW else consented)
         if self.step == REVIEW and self.review.ready:
             self.next_button.setFocus()
+        self._tell_visitor()
 
     def _saved(self, person: Person) -> None:
-        self.forget()
         saved = tr("✓ Saved {id}. Samples held: {summary}.", id=person.id, summary=person.summary)
-        self.notice.say("\n".join([saved, *person.cautions]), "warn" if person.cautions else "good")
+        self._finish("\n".join([saved, *person.cautions]), "warn" if person.cautions else "good")
+
+    def _registered(self, person: Person) -> None:
+        self._finish(tr("✓ Registered {who} without samples. Sign them in by hand on Verify.", who=person.who), "good")
+
+    def _finish(self, text: str, tone: str) -> None:
+        self.forget()
+        self.notice.say(text, tone)
         self.shell.poll()

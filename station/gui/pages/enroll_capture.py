@@ -1,22 +1,24 @@
 """The step of an enrolment that takes one trait's samples."""
 
-from dataclasses import dataclass, field
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QIcon, QKeySequence, QPixmap
-from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from station.desk.live import ENROLMENT_BURST, ENROLMENT_SAMPLES
 from station.domain.names import clean_reason
 from station.domain.people import MAX_SAMPLES
 from station.domain.traits import Trait
 from station.errors import StationError
+from station.gui.pages.draft import Draft, reason_choice
+from station.gui.pages.overrides import Override, ask_to_waive, challenges_at
 from station.gui.pages.sampler import Sampler
+from station.gui.pages.thumbnails import Thumbnails
 from station.gui.parts import intake
-from station.gui.parts.basics import Notice, button, card, choice, column, label, row, shortcut
+from station.gui.parts.basics import Notice, button, card, column, label, row, shortcut
 from station.gui.parts.dialogs import Question
-from station.gui.parts.pictures import LiveView, Meters, Picture, as_qimage
+from station.gui.parts.pictures import LiveView, Meters, Picture
 from station.gui.previews import Preview
 from station.gui.shell import Shell
 from station.pipeline.session import Guidance
@@ -24,41 +26,6 @@ from station.support.language import tr
 
 # How long the captured samples are shown before the next step.
 PAUSE_SECONDS = 1.0
-
-
-@dataclass
-class Draft:
-    """What has been taken of a person so far."""
-
-    samples: dict[Trait, list[Preview]] = field(default_factory=lambda: {trait: [] for trait in Trait})
-    exceptions: dict[Trait, str] = field(default_factory=dict)
-
-    def covers(self, trait: Trait) -> bool:
-        return bool(self.samples[trait]) or trait in self.exceptions
-
-
-class Thumbnails(QListWidget):
-    def __init__(self, name: str, side: int) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setViewMode(QListWidget.ViewMode.IconMode)
-        self.setMovement(QListWidget.Movement.Static)
-        self.setWrapping(False)
-        self.setSpacing(4)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setIconSize(QSize(side, side))
-        self.setFixedHeight(side + 22)
-
-    def show_samples(self, samples: list[Preview]) -> None:
-        self.clear()
-        for number, one in enumerate(samples, 1):
-            icon, pixmap = QIcon(), QPixmap.fromImage(as_qimage(one.picture))
-            for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
-                icon.addPixmap(pixmap, mode)
-            self.addItem(item := QListWidgetItem(icon, ""))
-            item.setSizeHint(self.iconSize() + QSize(10, 10))
-            item.setData(Qt.ItemDataRole.AccessibleTextRole, tr("Sample {number}", number=number))
-        self.setCurrentRow(len(samples) - 1)
 
 
 class CaptureStep(QWidget):
@@ -69,7 +36,7 @@ class CaptureStep(QWidget):
         super().__init__()
         self._shell, self.sampler = shell, Sampler(shell, self)
         self.draft, self.trait = Draft(), Trait.FACE
-        self._active = self._by_hand = self._retaking = False
+        self._active = self._by_hand = self._retaking = self.has_failed = False
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self.finished)
 
@@ -87,6 +54,8 @@ class CaptureStep(QWidget):
         self.retake_button = button(tr("Retake (Del)"), self._retake)
         self.open_button = button(tr("Open files…"), self._choose_files)
         self.exception_button = button(tr("Cannot capture…"), self._ask_exception)
+        self.waive_button = button(tr("Cannot turn their head…"), self._ask_waiver)
+        self.again_button = button(tr("Try again"), self._try_again, "primary")
         side = card(
             self.heading,
             (self.picture, 1),
@@ -94,15 +63,18 @@ class CaptureStep(QWidget):
             self.meters,
             row(self.count, None, self.retake_button),
             self.thumbnails,
+            self.automatic,
         )
         side.setMinimumWidth(380)
-        controls = row(self.capture_button, self.open_button, self.exception_button, None, self.automatic)
-        self.setLayout(row((column((self.live, 1), self.notice, controls, spacing=10), 2), (side, 1), spacing=12))
+        controls = row(self.capture_button, self.open_button, self.exception_button, self.waive_button, None)
+        trouble = row((self.notice, 1), self.again_button)
+        self.setLayout(row((column((self.live, 1), trouble, controls, spacing=10), 2), (side, 1), spacing=12))
 
         self.automatic.toggled.connect(self._watch)
         self.thumbnails.currentRowChanged.connect(self._show_chosen)
         self.sampler.guided.connect(self._guided)
         self.sampler.captured.connect(self._captured)
+        self.sampler.failed.connect(self._failed)
         intake.Drops(self, self._load)
         shortcut(self, "Space", self.capture_button.click)
         shortcut(self, "Del", self.retake_button.click)
@@ -116,7 +88,17 @@ class CaptureStep(QWidget):
         self.draft, self.trait, self._active, self._retaking = draft, trait, True, False
         self.heading.setText(trait.heading if trait is Trait.FACE else tr("The person's own {eye}", eye=trait.label))
         self.strip.setVisible(trait is not Trait.FACE)
+        self._try_again()
+
+    def _try_again(self) -> None:
+        self.has_failed = False
         self.notice.say()
+        self._update()
+
+    def _failed(self, error: StationError) -> None:
+        """The operator starts again, or a picture that is left before the camera would fill the log."""
+        self.has_failed = True
+        self.notice.say(tr("Nothing was kept of this try. {cause}", cause=error))
         self._update()
 
     def end(self) -> None:
@@ -135,6 +117,8 @@ class CaptureStep(QWidget):
         self.capture_button.setEnabled(has_camera and len(self._samples) < MAX_SAMPLES)
         self.automatic.setEnabled(has_camera)
         self.retake_button.setEnabled(bool(self._samples))
+        self.again_button.setVisible(self.has_failed)
+        self.waive_button.setVisible(self.trait is Trait.FACE and challenges_at(self._shell))
         self._by_hand = False
         self._watch()
         self.changed.emit()
@@ -149,18 +133,20 @@ class CaptureStep(QWidget):
         wanting = self.automatic.isChecked() and missing[self.trait] > 0 and self.trait not in self.draft.exceptions
         if not self._active:
             self.sampler.stop()
+        elif self.has_failed:
+            self.live.point_at(self.trait, caption=self.trait.heading)
         elif self._by_hand:
-            self.sampler.watch({self.trait: 1}, 1, self.draft.samples)
+            self.sampler.watch({self.trait: 1}, 1, self.draft)
         elif wanting or not self._samples:
-            self.sampler.watch(missing, ENROLMENT_BURST if wanting else 0, self.draft.samples)
+            self.sampler.watch(missing, ENROLMENT_BURST if wanting else 0, self.draft)
         else:
-            self.sampler.stop()
+            self.sampler.pause()
             self.live.point_at(self.trait, tr("Captured"), self.trait.heading)
 
     def _guided(self, guidance: Guidance, first: Preview | None) -> None:
         capturing = self.automatic.isChecked() or self._by_hand
         self.live.show_guidance(guidance, tr("Hold still") if capturing else tr("Ready to capture"))
-        if first or not self._samples:
+        if first or not (self._samples or guidance.turn):
             self._show(first)
 
     def _show_chosen(self) -> None:
@@ -174,14 +160,14 @@ class CaptureStep(QWidget):
 
     def _capture_by_hand(self) -> None:
         """Takes the next frame that passes the gate."""
-        self._pause.stop()
+        self._try_again()
         self._by_hand = True
         self._watch()
 
     def _captured(self, bursts: dict[Trait, list[Preview]]) -> None:
         by_hand = self._by_hand
         for trait, best in bursts.items():
-            _add(self.draft, trait, best)
+            self.draft.add(trait, best)
         self._update()
         if len(self._samples) >= ENROLMENT_SAMPLES and not by_hand and not self._retaking:
             self._pause.start(round(1000 * PAUSE_SECONDS))
@@ -203,7 +189,7 @@ class CaptureStep(QWidget):
 
         def done(loaded: dict[Trait, Preview]) -> None:
             for found, one in loaded.items():
-                _add(draft, found, [one])
+                draft.add(found, [one])
             if draft is self.draft:
                 self._update()
             self.changed.emit()
@@ -214,25 +200,30 @@ class CaptureStep(QWidget):
         for image in images:
             self._shell.front.submit(partial(intake.read, [image], [trait], one_frame), done, failed)
 
-    def _ask_exception(self) -> None:
+    def _hold(self) -> None:
         self._pause.stop()
-        self.sampler.stop()
-        usual = (tr("No camera for it"), tr("Injury or medical condition"), tr("No usable sample after several tries"))
-        reason = choice(tr("Reason"), {text: text for text in usual})
-        reason.setEditable(True)
+        self.sampler.pause()
+        self.live.point_at(self.trait, caption=self.trait.heading)
+
+    def _ask_waiver(self) -> None:
+        def given(waiver: Override) -> None:
+            self.draft.waiver = waiver
+            self.sampler.stop()
+            self._try_again()
+            self.notice.say(tr("This person is not asked to turn their head: {reason}", reason=waiver.reason), "")
+
+        self._hold()
+        ask_to_waive(self, self._shell, given).rejected.connect(self._update)
+
+    def _ask_exception(self) -> None:
+        self._hold()
+        reason = reason_choice(tr("Reason"))
 
         def record() -> None:
-            self.draft.exceptions[self.trait] = clean_reason(reason.currentText())
-            self._samples.clear()
+            self.draft.go_without(self.trait, clean_reason(reason.currentText()))
 
         title = tr("Cannot capture the {trait}", trait=self.trait.label)
         text = tr("The reason is kept in the record, and the person is verified without this trait.")
         question = Question(self, self._shell, title, text, tr("Record"), record, fields={tr("Reason"): reason})
         question.rejected.connect(self._update)
         question.accepted.connect(self.finished)
-
-
-def _add(draft: Draft, trait: Trait, samples: list[Preview]) -> None:
-    known = {one.sample.origin for one in draft.samples[trait]}
-    draft.samples[trait] += [one for one in samples if one.sample.origin not in known]
-    draft.exceptions.pop(trait, None)

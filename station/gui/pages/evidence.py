@@ -1,71 +1,27 @@
-"""The verdict, and the drawings of what led to it."""
+"""The drawings of what led to a verdict."""
 
 from collections.abc import Mapping
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy
 
 from station.desk.live_visit import Reading
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
 from station.gui import theme
-from station.gui.parts.pictures import Painted, embolden, fill, write
+from station.gui.parts.pictures import Painted, fill, write
 from station.support.language import tr
 
 # Strangers lie near 0.5.
 _FARTHEST = 0.6
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
-_PLATES = {"good": ("#17753f", "white"), "bad": ("#b3261e", "white"), "warn": ("#ffcf66", "#1a222d")}
-# Strokes in a square from -1 to 1: a tick, a cross and an exclamation mark.
-_SIGNS: dict[str, list[tuple[float, float, float, float]]] = {
-    "good": [(-0.5, 0.05, -0.15, 0.4), (-0.15, 0.4, 0.5, -0.35)],
-    "bad": [(-0.4, -0.4, 0.4, 0.4), (-0.4, 0.4, 0.4, -0.4)],
-    "warn": [(0, -0.5, 0, 0.1), (0, 0.48, 0, 0.5)],
-}
-
-
-class Banner(Painted):
-    """Readable from two metres, by its sign and its words as well as its colour."""
-
-    def __init__(self) -> None:
-        super().__init__(tr("Verdict"), QSize(300, 96))
-        self.setMaximumHeight(190)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
-        self.text, self.tone = "", ""
-
-    def say(self, text: str, tone: str = "") -> None:
-        self.text, self.tone = text, tone
-        self.setAccessibleDescription(text)
-        self.update()
-
-    def draw(self, painter: QPainter, area: QRectF) -> None:
-        if not self.tone:
-            fill(painter, area, theme.colour("raised"), 8)
-            embolden(painter, 28)
-            write(painter, area, self.text, theme.colour("muted"))
-            return
-        ground, ink = map(QColor, _PLATES[self.tone])
-        fill(painter, area, ground, 8)
-        radius = min(area.height() * 0.3, area.width() * 0.085)
-        room = area.adjusted(2 * radius + 32, 0, -10, 0)
-        embolden(painter, 100)
-        size = min(area.height() * 0.55, 88 * room.width() / painter.fontMetrics().horizontalAdvance(self.text))
-        # Long words go on two lines rather than shrink further.
-        embolden(painter, max(size, min(area.height() * 0.36, room.width() / 7)))
-        write(painter, room, self.text, ink)
-        painter.translate(radius + 22, area.center().y())
-        painter.scale(radius, radius)
-        painter.setPen(QPen(ink, 0.16, c=Qt.PenCapStyle.RoundCap))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(QPointF(), 1, 1)
-        painter.drawLines([QLineF(*stroke) for stroke in _SIGNS[self.tone]])
 
 
 class VerdictDrawing(Painted):
     def __init__(self, name: str, height: int) -> None:
-        super().__init__(name, QSize(300, height))
+        super().__init__(name, QSize(240, height))
         self.setFixedHeight(height)
         self.verdict: Verdict | None = None
 
@@ -114,7 +70,7 @@ class Shares(VerdictDrawing):
         distances = self.verdict.trait_distances if self.verdict else {}
         for place, trait in enumerate(Trait):
             line = QRectF(0, place * 19, area.width(), 19)
-            bar = line.adjusted(78, 6, -124, -6)
+            bar = line.adjusted(78, 6, -104, -6)
             write(painter, line, trait.heading, theme.colour(trait if trait in distances else "faint"), _LEFT)
             fill(painter, bar, theme.colour("raised"), 3)
             if self.verdict and trait in distances:
@@ -159,7 +115,7 @@ class Trace(Painted):
     """Each sample's distance as it comes, and each whole try's as a ring."""
 
     def __init__(self) -> None:
-        super().__init__(tr("Trace of scores"), QSize(300, 56))
+        super().__init__(tr("Trace of scores"), QSize(200, 56))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.readings: list[Reading] = []
 

@@ -11,11 +11,12 @@ from station.desk.live_visit import LiveVisit, Step
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
 from station.errors import StationError
+from station.gui.pages.overrides import Override
 from station.gui.previews import Preview, Record, preview_of, record_of
 from station.gui.shell import Shell
 from station.gui.stepper import Stepper
 
-# A step, the pictures of the samples that it took, and the record of whoever it identified.
+# A step, the pictures of the samples that it took, and the record of whomever its verdict names.
 Shown = tuple[Step, dict[Trait, Preview], Record | None]
 
 
@@ -38,6 +39,8 @@ class _Run:
 
 
 class VisitRunner(QObject):
+    """A visit ends as `decided`, as `refused`, as `passed_by`, or with a record that is `without_samples`."""
+
     claimed = Signal(object)
     asking = Signal(object)
     guided = Signal(object)
@@ -45,6 +48,8 @@ class VisitRunner(QObject):
     read = Signal(object)
     decided = Signal(object)
     refused = Signal(object)
+    passed_by = Signal()
+    without_samples = Signal(object)
 
     def __init__(self, shell: Shell, parent: QObject) -> None:
         super().__init__(parent)
@@ -55,26 +60,39 @@ class VisitRunner(QObject):
     def running(self) -> bool:
         return self._run is not None
 
-    @property
-    def asked(self) -> Trait | None:
-        return self._run.asking if self._run else None
-
-    def start(self, claimed: str | None, given: Mapping[Trait, Preview]) -> None:
+    def start(
+        self,
+        claimed: str | None,
+        given: Mapping[Trait, Preview],
+        waiver: Override | None = None,
+        unasked: bool = False,
+    ) -> None:
         self.cancel()
         self._run = run = _Run()
         samples = {trait: preview.sample for trait, preview in given.items()}
 
-        def begin(desk: Desk) -> tuple[LiveVisit, Record | None]:
-            run.visit = desk.begin_visit(claimed, samples, self._shell.cameras)
-            return run.visit, record_of(desk, run.visit.claimed)
+        def begin(desk: Desk) -> None:
+            run.record = record_of(desk, desk.find(claimed)) if claimed else None
+            # Whoever may be signed in by hand has made no attempt.
+            if run.record and not (run.record.person.samples or run.record.person.access.hindrance):
+                return
+            with desk.approved(waiver.approval if waiver else None):
+                run.visit = desk.begin_visit(claimed, samples, self._shell.cameras, waiver.reason if waiver else None)
+            if unasked:
+                run.visit.as_unasked()
 
-        def begun(result: tuple[LiveVisit, Record | None]) -> None:
-            visit, run.record = result
-            self.claimed.emit(run.record)
+        self._stepper.submit(begin, partial(self._begun, run), partial(self._begun, run))
+
+    def _begun(self, run: _Run, refusal: StationError | None) -> None:
+        self.claimed.emit(run.record)
+        if run.record and not run.record.person.samples:
+            self.cancel()
+            self.without_samples.emit(run.record)
+        elif refusal:
+            self._failed(refusal)
+        elif visit := run.visit:
             self._stepper.repeat(visit, partial(_step, visit), partial(self._show, run), self._failed)
             self._stepper.submit(partial(_step, visit), partial(self._show, run), self._failed)
-
-        self._stepper.submit(begin, begun, self._failed)
 
     def skip(self) -> None:
         if self._run and self._run.visit and self._run.asking:
@@ -91,7 +109,7 @@ class VisitRunner(QObject):
         self.refused.emit(error)
 
     def _show(self, run: _Run, shown: Shown) -> None:
-        step, previews, identified = shown
+        step, previews, recognised = shown
         if step.guidance:
             self.guided.emit(step.guidance)
         for trait, preview in previews.items():
@@ -100,8 +118,11 @@ class VisitRunner(QObject):
             self.read.emit(reading)
         if step.verdict:
             self.cancel()
-            self.decided.emit(Outcome(step.verdict, run.record or identified))
+            self.decided.emit(Outcome(step.verdict, recognised or run.record))
             self._shell.poll()
+        elif step.passed_by:
+            self.cancel()
+            self.passed_by.emit()
         elif step.asking != run.asking:
             run.asking = step.asking
             self.asking.emit(step.asking)
@@ -110,5 +131,5 @@ class VisitRunner(QObject):
 def _step(visit: LiveVisit, desk: Desk) -> Shown:
     step = visit.step()
     captured = step.guidance.captured if step.guidance else {}
-    identified = desk.find(step.verdict.person) if step.verdict and step.verdict.person and not visit.claimed else None
-    return step, {trait: preview_of(best[0]) for trait, best in captured.items()}, record_of(desk, identified)
+    recognised = desk.find(step.verdict.person) if step.verdict and step.verdict.person else None
+    return step, {trait: preview_of(best[0]) for trait, best in captured.items()}, record_of(desk, recognised)

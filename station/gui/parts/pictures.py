@@ -6,12 +6,13 @@ from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QHideEvent, QImage, QPainter, QPaintEvent, QPen, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from station.capture.feed import Frame
 from station.capture.rig import Cameras
+from station.domain.liveness import Turn
 from station.domain.traits import Trait
 from station.gui import theme
 from station.pipeline.quality import PASS_LEVEL
@@ -21,7 +22,12 @@ from station.support.language import tr
 
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _GOOD, _POOR, _PALE = QColor("#46dc82"), QColor("#ffc83c"), QColor("#aab5c4")
+_PLATE = QColor(8, 12, 18, 215)
 _MARKS_SECONDS = 0.6
+# An arrow to the right, in a square from -1 to 1.
+_ARROW = ((-0.9, -0.3), (0, -0.3), (0, -0.8), (0.95, 0), (0, 0.8), (0, 0.3), (-0.9, 0.3))
+# As shares of a live view's width: an arrow's reach from its middle, and the distance of that from the view's.
+_ARROW_SIZE, _ARROW_PLACE = 0.125, 0.355
 
 
 def as_qimage(pixels: Image) -> QImage:
@@ -92,12 +98,20 @@ class Picture(Painted):
 
 
 class LiveView(Painted):
-    """A trait's camera, with what the models found in it and one instruction."""
+    """A trait's camera, with what the models found in it, one instruction, and a challenge's arrow.
 
-    def __init__(self, cameras: Cameras, if_none: str) -> None:
+    An arrow points to the side of somebody who faces the screen. So that the face in the picture moves the same way,
+    the picture is mirrored while there is an arrow, whatever was chosen for the camera.
+    """
+
+    # For another view to show the same: the arguments of `point_at`, and those of `show_guidance`.
+    pointed = Signal(object, str)
+    guided = Signal(object, str)
+
+    def __init__(self, cameras: Cameras, if_none: str, always_mirrored: bool = False) -> None:
         super().__init__(tr("Camera view"), QSize(280, 200))
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._cameras, self._if_none = cameras, if_none
+        self._cameras, self._if_none, self._always_mirrored = cameras, if_none, always_mirrored
         self.trait, self.instruction, self.caption = Trait.FACE, "", ""
         self.frames_shown = self._last_shown = 0
         self._state: tuple[Frame | None, str] = None, ""
@@ -114,14 +128,25 @@ class LiveView(Painted):
         """Why there is no picture."""
         return self._state[1]
 
+    @property
+    def turn(self) -> Turn | None:
+        return self._guidance[0].turn if self._guidance else None
+
+    @property
+    def mirrored(self) -> bool:
+        choice = self._cameras.choice(self.trait)
+        return bool(self._always_mirrored or self.turn or (choice and choice.mirrored))
+
     def point_at(self, trait: Trait, instruction: str = "", caption: str = "") -> None:
         self.trait, self._guidance, self.caption = trait, None, caption
         self._instruct(instruction)
         self._follow()
+        self.pointed.emit(trait, instruction)
 
     def show_guidance(self, guidance: Guidance, if_usable: str) -> None:
         self._guidance = guidance, time.monotonic()
         self._instruct(guidance.instruction or if_usable)
+        self.guided.emit(guidance, if_usable)
 
     def _instruct(self, instruction: str) -> None:
         if instruction != self.instruction:
@@ -163,22 +188,45 @@ class LiveView(Painted):
         # OpenCV scales several times faster than Qt, and lets the other threads run meanwhile.
         size = (target.size() * self.devicePixelRatio()).toSize()
         pixels = cv2.resize(frame.pixels, (max(1, size.width()), max(1, size.height())))
-        choice = self._cameras.choice(self.trait)
-        mirrored = bool(choice and choice.mirrored)
+        mirrored = self.mirrored
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
         painter.drawImage(target, as_qimage(cv2.flip(pixels, 1) if mirrored else pixels))
-        usable = bool(self._guidance and self._guidance[0].instruction is None)
+        usable = bool(self.turn or (self._guidance and self._guidance[0].instruction is None))
         if self._guidance and time.monotonic() - self._guidance[1] < _MARKS_SECONDS:
             painter.save()
             painter.translate(target.topRight() if mirrored else target.topLeft())
             painter.scale(target.width() / width * (-1 if mirrored else 1), target.height() / height)
             _mark(painter, self._guidance[0], _GOOD if usable else _POOR)
             painter.restore()
-        if self.caption:
+        if self.turn:
+            _arrows(painter, area, self.turn)
+        elif self.caption:
             _plate(painter, QRectF(area.left() + 10, 10, area.width() - 20, 28), self.caption, QColor("white"), 13)
         if self.instruction:
-            bar = QRectF(area.left() + 10, area.bottom() - 66, area.width() - 20, 54)
-            _plate(painter, bar, self.instruction, _GOOD if usable else QColor("white"), 26)
+            pixels_high = max(26, round(area.height() / 18))
+            bar = QRectF(area.left() + 10, area.bottom() - 2 * pixels_high - 14, area.width() - 20, 2 * pixels_high + 2)
+            _plate(painter, bar, self.instruction, _GOOD if usable else QColor("white"), pixels_high)
+
+
+def _arrows(painter: QPainter, area: QRectF, turn: Turn) -> None:
+    """One at the edge to turn to or, for straight ahead, a target above the face."""
+    reach = min(_ARROW_SIZE * area.width(), area.height() / 4)
+    painter.save()
+    if turn is Turn.AHEAD:
+        painter.translate(area.center().x(), area.top() + 0.7 * reach)
+        painter.scale(0.6 * reach, 0.6 * reach)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for radius, shade in ((1, _PLATE), (0.9, _POOR), (0.62, _PLATE), (0.36, _POOR)):
+            painter.setBrush(shade)
+            painter.drawEllipse(QPointF(), radius, radius)
+    else:
+        # A turn's `side` is that in the camera's own picture, which a mirror reverses.
+        painter.translate(area.center().x() - turn.side * _ARROW_PLACE * area.width(), area.center().y())
+        painter.scale(-turn.side * reach, reach)
+        painter.setPen(QPen(_PLATE, 0.09, j=Qt.PenJoinStyle.RoundJoin))
+        painter.setBrush(_POOR)
+        painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in _ARROW]))
+    painter.restore()
 
 
 def _mark(painter: QPainter, guidance: Guidance, shade: QColor) -> None:
@@ -197,11 +245,11 @@ def _mark(painter: QPainter, guidance: Guidance, shade: QColor) -> None:
 def _plate(painter: QPainter, room: QRectF, text: str, shade: QColor, pixels: int) -> None:
     """Text on a dark plate, smaller if it is long."""
     embolden(painter, pixels)
-    if painter.fontMetrics().horizontalAdvance(text) > room.width() - 32:
-        embolden(painter, 14)
+    if (excess := painter.fontMetrics().horizontalAdvance(text) / (room.width() - 40)) > 1:
+        embolden(painter, max(14, int(pixels / excess)))
     plate = QRectF(0, 0, min(room.width(), painter.fontMetrics().horizontalAdvance(text) + 32), room.height())
     plate.moveCenter(room.center())
-    fill(painter, plate, QColor(8, 12, 18, 215), 8)
+    fill(painter, plate, _PLATE, 8)
     write(painter, plate, text, shade)
 
 

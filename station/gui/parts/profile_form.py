@@ -1,9 +1,11 @@
 """The fields of a record beside its id and name."""
 
+from collections.abc import Mapping
+
 from PySide6.QtWidgets import QWidget
 
 from station.domain.people import Kind, Person
-from station.gui.parts.basics import button, choice, form, holder, line, row
+from station.gui.parts.basics import button, choice, form, holder, label, line, row
 from station.support import clock
 from station.support.language import tr
 
@@ -42,6 +44,13 @@ class ProfileForm(QWidget):
         self.kind.currentIndexChanged.connect(self._hint)
         self.show_person(None)
 
+    def prepend(self, fields: Mapping[str, QWidget]) -> None:
+        """Further fields, above the form's own and in line with them."""
+        for place, (name, field) in enumerate(fields.items()):
+            caption = label(name, "hint", wrap=False)
+            caption.setMinimumHeight(field.sizeHint().height())
+            self.rows.insertRow(place, caption, field)
+
     def show_person(self, person: Person | None) -> None:
         """With none, the fields are those of a new member of staff."""
         person = person or Person("")
@@ -57,6 +66,14 @@ class ProfileForm(QWidget):
     def profile(self) -> dict[str, str]:
         """Only what was changed since `show_person`."""
         return {name: value for name, value in self._values().items() if value != self._shown[name]}
+
+    def type_in(self, profile: Mapping[str, str]) -> None:
+        """As if the operator had made these changes."""
+        for name, value in profile.items():
+            if name == "kind":
+                self.kind.setCurrentIndex(self.kind.findData(str(value)))
+            else:
+                self._texts[name].setText(value)
 
     def limit_to_today(self) -> None:
         for field in (self.access_from, self.access_until):
