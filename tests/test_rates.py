@@ -1,9 +1,18 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.optimize import brentq
+from scipy.stats import norm
 from sklearn.metrics import roc_curve
 
+from station.capture.manifest import Row
+from station.cli.evaluation import _echo_report
+from station.domain.traits import Trait
+from station.evaluation.intervals import Trials, wilson
+from station.evaluation.matchers import Scored
 from station.evaluation.rates import Curve, split_pairs
+from station.evaluation.report import summarise
 
 random = np.random.default_rng(0)
 SCORES = {
@@ -44,3 +53,36 @@ def test_pairs_that_could_not_be_compared_count_against_the_genuine_only():
     curve = Curve.of(genuine, impostor)
     assert curve.at(1) == (1, 0.5)
     assert curve.eer == 0.5
+
+
+def flawless_report(count, each):
+    people = np.arange(count).repeat(each)
+    rows = [Row(0, str(person), "", {Trait.FACE: Path()}) for person in people]
+    scored = Scored(np.where(people[:, None] == people, 0.1, 0.5), [], [], 0.3)
+    return summarise(rows, (Trait.FACE,), scored, "builtin").report
+
+
+def test_a_rate_with_no_errors_has_an_upper_bound_that_more_samples_of_the_same_people_do_not_lower(capsys):
+    report = flawless_report(20, 2)
+    assert report.intervals == flawless_report(20, 5).intervals
+    assert report.intervals.pop("rank1") == pytest.approx((0.839, 1), abs=1e-3)
+    assert report.intervals.pop("fmr") == (0, pytest.approx(0.0198, abs=1e-4))
+    assert list(report.intervals.values()) == [(0, pytest.approx(0.161, abs=1e-3))] * 8
+
+    _echo_report("desk", flawless_report(20, 2))
+    text = capsys.readouterr().out
+    assert ("(no errors; at most 1.9818%)" in text, "to 0.0" in text) == (True, False)
+
+
+def test_the_bound_on_false_matches_holds_where_some_people_resemble_many():
+    """At a true rate as high as the bound, data without an error must be rare. A third of a score is the people's."""
+    count, each, generator = 30, 2, np.random.default_rng(1)
+    people = np.arange(count).repeat(each)
+    threshold = norm.ppf(wilson(0, Trials.of(np.zeros((len(people),) * 2), people).impostor)[1])
+    strangers, flawless = people[:, None] < people, []
+    for _ in range(1000):
+        own = generator.normal(0, np.sqrt(1 / 6), count)[people]
+        pair = generator.normal(0, np.sqrt(1 / 3), (count, count))[np.ix_(people, people)]
+        scores = own[:, None] + own + pair + generator.normal(0, np.sqrt(1 / 3), pair.shape)
+        flawless.append(scores[strangers].min() > threshold)
+    assert np.mean(flawless) < 0.05

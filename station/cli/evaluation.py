@@ -1,5 +1,6 @@
 """Running `station evaluate`, and showing its figures."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
@@ -35,7 +36,12 @@ def run(
 
 def _echo_report(matcher: str, report: Report) -> None:
     def rate(value: float | None, name: str, digits: int = 3) -> str:
-        return "{:.{n}%} ({:.{n}%} to {:.{n}%})".format(value, *report.intervals[name], n=digits)
+        low, high = report.intervals[name]
+        # Enough digits that the upper end never reads as zero.
+        digits = max(digits, math.ceil(-math.log10(100 * high)))
+        if value == 0:
+            return f"{value:.{digits}%} (no errors; at most {high:.{digits}%})"
+        return f"{value:.{digits}%} ({low:.{digits}%} to {high:.{digits}%})"
 
     lines = {
         "Matcher": f"{matcher}, {report.pack} face pack; {in_words(report.traits)}",
@@ -65,5 +71,7 @@ def _echo_report(matcher: str, report: Report) -> None:
     for label, value in lines.items():
         echo(f"{label:33}{value}")
     echo("In brackets: 95% confidence intervals, from resampling people.")
+    if 0 in (report.eer, report.fmr, report.fnmr, 1 - report.rank1):
+        echo("With no errors, the bound counts each person once or, for false matches, each two people.")
     for failure in report.failures:
         echo("Line {line}, {trait}: {reason}".format(**failure))

@@ -1,6 +1,9 @@
 """Confidence intervals by resampling people. Pairs that share a person are not independent, so pairs will not do."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -10,7 +13,35 @@ from station.support.arrays import Array
 RESAMPLES = 400
 CONFIDENCE = 0.95
 _THRESHOLDS = 150
+_DEVIATIONS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Trials:
+    """How much the data says, counted in people: more samples of the same people add pairs, but little that is new.
+
+    Each person with two samples is one `genuine` trial, and each two people are one `impostor` trial.
+    """
+
+    genuine: int
+    impostor: int
+
+    @classmethod
+    def of(cls, distances: Array, people: Array) -> "Trials":
+        """`people` numbers each row's person from 0. Two people who were never compared are no trial."""
+        met = 0
+        for person in range(people.max() + 1):
+            compared = ~np.isnan(distances[people == person]).all(axis=0)
+            met += len(np.unique(people[compared & (people > person)]))
+        return cls(int((np.bincount(people) > 1).sum()), max(1, met))
+
+    @classmethod
+    def behind(cls, genuine: int, impostor: int) -> "Trials":
+        """From the numbers of ordered pairs alone, as if everybody had equally many samples."""
+        rows = (1 + math.sqrt(1 + 4 * (genuine + impostor))) / 2
+        people = max(2, round(rows**2 / (rows + genuine)))
+        return cls(min(people, math.ceil(genuine / 2)), math.comb(people, 2))
 
 
 class Resamples:
@@ -60,3 +91,18 @@ def coarse_thresholds(curve: Curve) -> Array:
 def interval(values: Sequence[float] | Array) -> Interval:
     low, high = np.quantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return float(low), float(high)
+
+
+def wilson(rate: float, trials: int) -> Interval:
+    weight = _DEVIATIONS**2 / trials
+    centre, spread = rate + weight / 2, math.sqrt(weight * rate * (1 - rate) + (weight / 2) ** 2)
+    return max(0.0, (centre - spread) / (1 + weight)) if rate else 0.0, min(1.0, (centre + spread) / (1 + weight))
+
+
+def rate_interval(rate: float, resampled: Sequence[float] | Array, trials: int) -> Interval:
+    """No resample can show an error that the data does not hold, so there the number of trials sets the bound."""
+    low, high = interval(resampled)
+    if 0 < rate < 1 and low < high:
+        return low, high
+    least, most = wilson(rate, trials)
+    return min(low, least), max(high, most)

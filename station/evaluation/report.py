@@ -11,7 +11,7 @@ from station.capture.manifest import Row, read_manifest
 from station.domain.traits import Subset, Trait, in_words, subset_of
 from station.errors import InputError
 from station.evaluation.identification import Searches
-from station.evaluation.intervals import Interval, Resamples, coarse_thresholds, interval
+from station.evaluation.intervals import Interval, Resamples, Trials, coarse_thresholds, rate_interval
 from station.evaluation.matchers import RowMatcher, Scored, Setup
 from station.evaluation.pairs import desk_matcher
 from station.evaluation.rates import Curve, people_of, split_pairs
@@ -27,7 +27,8 @@ CMC_RANKS = 20
 class Report:
     """Rates are shares, not percentages. `fmr` and `fnmr` are at `threshold`, with the minimums applied.
 
-    `intervals` holds the 95% confidence interval of some of the other fields, under the same names.
+    `intervals` holds the 95% confidence interval of some of the other fields, under the same names. That of a rate
+    with no errors runs from 0 to an upper bound.
     """
 
     pack: str
@@ -94,17 +95,24 @@ def summarise(rows: Sequence[Row], traits: Subset, scored: Scored, pack: str) ->
     cmc, open_set = searches.cmc(min(CMC_RANKS, people.max() + 1)), searches.open_set()
     curves = resamples.curves(distances, coarse_thresholds(curve))
     searched = [searches.of_probes(probes) for probes in resamples.trials(searches.people)]
+    trials = Trials.of(distances, people)
+
+    def of_misses(name: str, measured: Curve, resampled: Sequence[Curve], aims: Sequence[float]) -> dict[str, Interval]:
+        return {
+            f"{name}.{aim}": rate_interval(
+                measured.fnmr_at(aim), [one.fnmr_at(aim) for one in resampled], trials.genuine
+            )
+            for aim in aims
+        }
+
     intervals = {
-        "eer": interval([one.eer for one in curves]),
-        **{f"fnmr_at_fmr.{fmr}": interval([one.fnmr_at(fmr) for one in curves]) for fmr in FMRS},
-        "rank1": interval([one.cmc(1)[0] for one in searched]),
+        "eer": rate_interval(curve.eer, [one.eer for one in curves], trials.genuine),
+        **of_misses("fnmr_at_fmr", curve, curves, FMRS),
+        "rank1": rate_interval(float(cmc[0]), [one.cmc(1)[0] for one in searched], trials.genuine),
     }
 
     if open_set:
-        resampled = [one.open_set() for one in searched]
-        intervals |= {
-            f"fnir_at_fpir.{fpir}": interval([one.fnmr_at(fpir) for one in resampled if one]) for fpir in FPIRS
-        }
+        intervals |= of_misses("fnir_at_fpir", open_set, [each for one in searched if (each := one.open_set())], FPIRS)
 
     fmr = fnmr = None
     if scored.threshold is not None:
@@ -113,7 +121,10 @@ def summarise(rows: Sequence[Row], traits: Subset, scored: Scored, pack: str) ->
         genuine_refused, impostor_refused = split_pairs(refused, people)
         fmr, fnmr = float(np.mean(impostor_refused == 0)), float(np.mean(genuine_refused != 0))
         rates = np.array([one.at(0) for one in resamples.curves(refused, np.zeros(1))])
-        intervals |= {"fmr": interval(rates[:, 0]), "fnmr": interval(rates[:, 1])}
+        intervals |= {
+            "fmr": rate_interval(fmr, rates[:, 0], trials.impostor),
+            "fnmr": rate_interval(fnmr, rates[:, 1], trials.genuine),
+        }
 
     report = Report(
         pack=pack,

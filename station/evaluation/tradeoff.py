@@ -1,18 +1,17 @@
 """What a threshold would do, in figures and in words."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from station.domain.traits import Subset
+from station.domain.traits import Subset, traits_label
+from station.evaluation.intervals import Trials, wilson
 from station.evaluation.rates import Curve
 from station.support.arrays import Array
 from station.support.language import tr
 
 GRID = np.linspace(0, 0.8, 801)
-_Z = 1.96
 # A rate is supported if the data could have shown this many errors at it: the rule of three.
 _ERRORS_TO_SEE = 3
 
@@ -25,11 +24,12 @@ class Tradeoff:
     fnmr: Array
     genuine: int
     impostor: int
+    trials: Trials
 
     @classmethod
-    def of(cls, curve: Curve, genuine: int, impostor: int) -> "Tradeoff":
+    def of(cls, curve: Curve, genuine: int, impostor: int, trials: Trials) -> "Tradeoff":
         fmr, fnmr = np.transpose([curve.at(threshold) for threshold in GRID])
-        return cls(fmr, fnmr, genuine, impostor)
+        return cls(fmr, fnmr, genuine, impostor, trials)
 
     @property
     def least_fmr(self) -> float:
@@ -39,44 +39,58 @@ class Tradeoff:
     def least_fnmr(self) -> float:
         return min(1, 2 * _ERRORS_TO_SEE / self.genuine)
 
+    def could_confirm(self, fmr: float) -> bool:
+        """Whether these people, with no error among them, would show a false match rate to be so low."""
+        return wilson(0, self.trials.impostor)[1] <= fmr
+
     def at(self, threshold: float) -> tuple[float, float]:
         return float(np.interp(threshold, GRID, self.fmr)), float(np.interp(threshold, GRID, self.fnmr))
 
     def in_words(self, threshold: float) -> tuple[str, str]:
         """Of strangers accepted, and of genuine visitors refused."""
         fmr, fnmr = self.at(threshold)
-        return _in_words(fmr, self.impostor), _in_words(fnmr, self.genuine)
+        return _in_words(fmr, self.impostor, self.trials.impostor), _in_words(fnmr, self.genuine, self.trials.genuine)
+
+
+@dataclass(frozen=True)
+class ClosePair:
+    """Two records that are meant to be of different people, and the traits on which they come nearest."""
+
+    one: str
+    other: str
+    traits: Subset
+    distance: float
+
+    def __str__(self) -> str:
+        words = vars(self) | {"traits": traits_label(self.traits).lower()}
+        return tr("{one} and {other}: {traits}, distance {distance:.3f}", **words)
 
 
 @dataclass(frozen=True)
 class Study:
-    """The first tradeoff is that of the fused code. `classic` has classic fusion's curves on the same data."""
+    """The first tradeoff is that of the fused code. `classic` has classic fusion's curves on the same data.
+
+    `close_pairs` are the strangers whom the loosest threshold would take for each other, nearest first.
+    """
 
     about: str
     tradeoffs: Mapping[Subset, Tradeoff]
     classic: Mapping[str, tuple[Subset, Curve]] = field(default_factory=dict)
+    close_pairs: Sequence[ClosePair] = ()
 
-
-def interval(rate: float, comparisons: int) -> tuple[float, float]:
-    """Wilson's 95% interval over the distinct pairs. Pairs share people, so the true one is somewhat wider."""
-    pairs = comparisons / 2
-    centre, spread = rate + _Z**2 / (2 * pairs), _Z * math.sqrt(rate * (1 - rate) / pairs + (_Z / (2 * pairs)) ** 2)
-    return max(0, centre - spread) / (1 + _Z**2 / pairs), min(1, (centre + spread) / (1 + _Z**2 / pairs))
+    def confused(self, threshold: float) -> list[ClosePair]:
+        return [pair for pair in self.close_pairs if pair.distance <= threshold]
 
 
 def odds(rate: float) -> str:
     return f"{rate:.0%}" if rate >= 0.1 else tr("1 in {many:,.0f}", many=float(f"{1 / rate:.2g}"))
 
 
-def _in_words(rate: float, comparisons: int) -> str:
+def _in_words(rate: float, comparisons: int, trials: int) -> str:
+    high = odds(wilson(rate, trials)[1])
     if round(rate * comparisons) == 0:
-        return tr(
-            "None in {count:,} comparisons; probably fewer than {high}.",
-            count=comparisons,
-            high=odds(interval(0, comparisons)[1]),
-        )
-    low, high = interval(rate, comparisons)
-    return tr("About {rate}; probably between {low} and {high}.", rate=odds(rate), low=odds(low), high=odds(high))
+        return tr("None in {count:,} comparisons; probably at most {high}.", count=comparisons, high=high)
+    return tr("About {rate}; probably at most {high}.", rate=odds(rate), high=high)
 
 
 @dataclass(frozen=True)
