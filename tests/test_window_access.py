@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
+from datetime import timedelta
 
 from helpers import PASSPHRASE
 from PySide6.QtCore import Qt
@@ -61,7 +63,7 @@ def test_the_idle_window_locks_and_forgets_everybody(driver, desk, monkeypatch):
     driver.review()
     page = driver.open(driver.pages.people)
     page.table.selectRow(0)
-    driver.press(page.panel.rename_button)
+    driver.press(page.panel.edit_button)
     monkeypatch.setattr("station.gui.window.MINUTE_MILLISECONDS", 100)
     desk.admin.change(idle_minutes=1)
     driver.until(lambda: driver.gate.isVisible() and not driver.stage.open_cameras)
@@ -87,7 +89,9 @@ def test_a_key_press_puts_the_idle_lock_off(no_cameras, qtbot):
 def test_an_operator_sees_no_administration_and_is_locked_out_when_removed(make_driver, operator_desk, desk):
     driver = make_driver(cameras=()).enter(operator_desk.session)
     people = driver.open(driver.pages.people)
-    assert (people.panel.rename_button.isVisible(), people.panel.erase_button.isVisible()) == (True, False)
+    people.table.selectRow(0)
+    offered = [action.text() for action in people.panel.more_button.menu().actions() if action.isVisible()]
+    assert offered == ["See the samples…", "Renew consent…", "Change the id…", ""]
     thresholds = driver.open(driver.pages.thresholds)
     thresholds.target.setValue(100)
     driver.until(thresholds.revert_button.isEnabled)
@@ -107,18 +111,22 @@ def test_people_are_searched_sorted_edited_renewed_exported_and_erased(no_camera
     page.table.selectRow(0)
     driver.settle()
     assert (page.panel.person.id, all(one.image for one in page.panel.pictures.values())) == (TWO.id, True)
-    driver.press(page.panel.rename_button)
-    driver.answer("<b>x</b> %")
+    driver.press(page.panel.edit_button)
+    driver.type(driver.dialog.fields[""].name, "<b>x</b> %")
+    driver.answer()
     driver.type(page.search, "%")
     driver.settle()
     assert (page.table.rows.total, page.panel.name.text()) == (1, "<b>x</b> %")
     driver.will_pick(tmp_path / "two.zip")
-    driver.press(page.panel.export_button)
-    assert (tmp_path / "two.zip").exists()
+    page.panel.export_action.trigger()
+    driver.press(driver.dialog.fields[""])
+    driver.answer()
+    with zipfile.ZipFile(tmp_path / "two.zip") as archive:
+        assert "face-1.iso" in archive.namelist()
 
     later(days=800)
     driver.until(lambda: page.expired.text() == "Consent ended (2)" and "ended" in page.panel.notice.text())
-    driver.press(page.panel.renew_button)
+    page.panel.renew_action.trigger()
     driver.answer()
     assert "tick the box" in driver.dialog.notice.text()
     driver.press(driver.dialog.fields[""])
@@ -126,12 +134,15 @@ def test_people_are_searched_sorted_edited_renewed_exported_and_erased(no_camera
     driver.press(page.erase_expired_button)
     driver.answer()
     assert [(one.id, one.consent.expired) for one in desk.people()] == [(TWO.id, False)]
+    assert ONE.id in driver.dialog.text.toPlainText()
+    driver.dialog.accept()
 
     driver.press(page.panel.add_button)
     assert (driver.pages.current, driver.pages.enroll.person.text()) == (driver.pages.enroll, TWO.id)
     driver.open(page).table.selectRow(0)
-    driver.press(page.panel.erase_button)
+    page.panel.erase_action.trigger()
     driver.answer()
+    assert f"Erased: {TWO.id} (<b>x</b> %)" in driver.dialog.text.toPlainText()
     assert (desk.people(), page.table.rows.total, page.panel.person) == ([], 0, None)
 
 
@@ -148,7 +159,7 @@ def test_long_lists_are_fetched_a_page_at_a_time_filtered_and_exported(no_camera
     rows = page.table.rows
     assert (rows.total, len(rows._pages)) == (5 * PAGE + 1, 1)
     page.table.scrollToBottom()
-    driver.until(lambda: rows.index(5 * PAGE, 5).data() == "0.000")
+    driver.until(lambda: rows.index(5 * PAGE, 9).data() == "0.000")
 
     driver.choose(page.decision, "match")
     driver.choose(page.period, 1)
@@ -158,7 +169,22 @@ def test_long_lists_are_fetched_a_page_at_a_time_filtered_and_exported(no_camera
     driver.choose(page.decision, 0)
     driver.type(page.search, "person 1")
     driver.settle()
-    assert (rows.total, rows.index(0, 4).data()) == (1, "! Admitted by hand")
+    assert (rows.total, rows.index(0, 3).data()) == (1, "✓ Admitted by hand")
+
+    driver.choose(page.period, "between")
+    today = clock.today()
+    for first, last, found in (
+        (today, today, 1),
+        ("", today - timedelta(1), 0),
+        (today, " ", 1),
+        (today, "2001-01-01", None),
+        ("1/4/2027", "", None),
+        ("0001-01-01", "", None),
+    ):
+        page.first_day.setText(str(first))
+        page.last_day.setText(str(last))
+        driver.settle()
+        assert (rows.total, page.export_button.isEnabled()) == (found or 0, found is not None)
 
 
 def test_a_wait_is_shown_and_an_administrator_admits_or_lifts(driver, desk):

@@ -16,7 +16,7 @@ from station.runtime.hardware import Accelerator
 
 def test_every_control_has_a_name_and_takes_the_keyboard(no_cameras):
     driver = no_cameras
-    for number, page in enumerate(driver.pages.pages):
+    for number, page in enumerate(one for one in driver.pages.pages if one is not driver.pages.first_run):
         driver.key(Qt.Key(Qt.Key.Key_1 + number), Qt.KeyboardModifier.ControlModifier)
         assert driver.pages.current is page
     for widget in driver.window.findChildren(QWidget):
@@ -43,7 +43,7 @@ def test_the_theme_changes_every_page_and_is_remembered(no_cameras, tmp_path):
     for choice in (theme.DARK, theme.LIGHT):
         driver.choose(driver.open(driver.pages.settings).theme, choice)
         for page in driver.pages.pages:
-            driver.open(page)
+            driver.pages.open(page)
             driver.until(
                 lambda page=page, dark=choice == theme.DARK: (
                     dark == (page.grab().toImage().pixelColor(4, 4).lightness() < 128)
@@ -60,11 +60,12 @@ def test_every_text_in_the_window_goes_through_translation(make_driver, session,
     monkeypatch.setattr("station.support.language.catalogue", Marked())
     driver = make_driver(cameras=()).enter(session)
     for page in driver.pages.pages:
-        driver.open(page)
+        driver.pages.open(page)
+        driver.settle()
     texts = {one.text() for kind in (QLabel, QAbstractButton) for one in driver.window.findChildren(kind)}
-    # Two texts of the Thresholds page are translated once, on import.
+    assert [text for text in texts if re.search(r"(?i)manifest|digest|--[a-z]|\b[0-9a-f]{12}\b", text)] == []
     plain = {text[:12] for text in texts if re.search("[a-z]{3}", text) and "«" not in text}
-    assert plain <= {"station", str(session.path)[:12], "Green: genui", "Ranges are 9"}
+    assert plain <= {"station", str(session.path)[:12]}
 
 
 def test_texts_for_translation_can_be_extracted():

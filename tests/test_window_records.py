@@ -36,7 +36,7 @@ def test_a_typed_last_day_is_the_one_that_is_saved(no_cameras, desk, days):
     driver, day = no_cameras, (clock.today() + timedelta(days)).isoformat()
     page = driver.open(driver.pages.people)
     page.table.selectRow(0)
-    driver.press(page.panel.renew_button)
+    page.panel.renew_action.trigger()
     driver.press(driver.dialog.fields[""])
     field = driver.dialog.fields["Until"]
     for typed in ("2001-01-01", f"{day[:4]}-02-30", "1/4/2030", day):

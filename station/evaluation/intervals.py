@@ -65,8 +65,8 @@ class Resamples:
         for person, drawn in enumerate(self.draws.T[..., None]):
             rows = np.flatnonzero(self._people == person)
             cells = np.searchsorted(edges, distances[rows]) + width * self._people
-            counts = np.bincount(cells[rows[:, None] != np.arange(len(distances))], minlength=count * width)
-            counts = counts.reshape(count, width).astype("f4")
+            tally = np.bincount(cells[rows[:, None] != np.arange(len(distances))], minlength=count * width)
+            counts = tally.reshape(count, width).astype("f4")
             genuine += drawn * counts[person]
             counts[person] = 0
             impostor += drawn * (self.draws @ counts)

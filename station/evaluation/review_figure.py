@@ -52,9 +52,10 @@ def draw_review(study: Study, thresholds: Mapping[str, float]) -> bytes:
     det.set(title=tr("DET"), ylabel=tr("Genuine refused"), ylim=(no_fnmr / 1.5, 1.2))
     det.set_yticks(*_percent_ticks(no_fnmr))
     det.axhspan(no_fnmr / 2, fused.least_fnmr, color=_UNSUPPORTED, zorder=0)
+    rates, percents = _percent_ticks(no_fmr)
     for axes in (roc, det):
         axes.set(xlabel=tr("Strangers accepted"), xlim=(no_fmr / 2, 1.2))
-        axes.set_xticks(*(part[::2] for part in _percent_ticks(no_fmr)))
+        axes.set_xticks(rates[::2], percents[::2])
         axes.axvspan(no_fmr / 2, fused.least_fmr, color=_UNSUPPORTED, zorder=0, label=tr("Too rare for this data"))
         axes.minorticks_off()
     histogram.set_title(tr("Distances: {traits}", traits=traits_label(traits).lower()))

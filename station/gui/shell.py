@@ -13,9 +13,11 @@ from station.desk import Desk, Engines, Session
 from station.desk.api import Status
 from station.domain.accounts import Account, Permission
 from station.errors import AccessError, StationError
+from station.gui.wording import for_window
 from station.gui.worker import Worker
 
 POLL_MILLISECONDS = 1500
+UPKEEP_MILLISECONDS = 60_000
 Result = TypeVar("Result")
 
 
@@ -27,7 +29,7 @@ class _Warnings(logging.Handler):
         self._shell = shell
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._shell.said.emit(record.getMessage(), "warn")
+        self._shell.said.emit(for_window(record.getMessage()), "warn")
 
 
 class Shell(QObject):
@@ -39,6 +41,7 @@ class Shell(QObject):
     # The gallery was written, by this window or by another program.
     changed = Signal()
     cameras_changed = Signal()
+    signed_in = Signal()
     said = Signal(str, str)
     signed_out = Signal(str)
 
@@ -52,10 +55,14 @@ class Shell(QObject):
         self.front, self.back = Worker("front", engines, self), Worker("back", engines, self)
         self.sign_in = Worker("sign-in", engines, self)
         self.state: Status | None = None
-        self._polling = False
+        self.gallery_place = ""
+        self._polling = self._keeping_up = False
+        self._upkeep_failure = ""
         self._held: list[tuple[Account, Callable[[], object]]] = []
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(lambda: None if self._polling else self.poll())
+        self._upkeep_timer = QTimer(self, interval=UPKEEP_MILLISECONDS)
+        self._upkeep_timer.timeout.connect(self.keep_up)
         for worker in (self.front, self.back):
             worker.refused.connect(self.complain)
         self._warnings = _Warnings(self)
@@ -67,20 +74,24 @@ class Shell(QObject):
 
     def complain(self, error: StationError) -> None:
         if self.state:
-            self.said.emit(str(error), "warn")
+            self.said.emit(for_window(str(error)), "warn")
 
     def use(self, session: Session | None) -> None:
         self.front.use(session)
         self.back.use(session)
 
     def enter(self, session: Session, done: Callable[[], None], failed: Callable[[StationError], None]) -> None:
-        def entered(state: Status) -> None:
-            self.state = state
+        def entered(news: tuple[Status, frozenset[str]]) -> None:
+            state, self.cameras.trusted = news
+            self.state, self.gallery_place, self._upkeep_failure = state, str(session.path), ""
             self.cameras.run(True)
             self._timer.start()
+            self._upkeep_timer.start()
             done()
+            self.signed_in.emit()
             self.changed.emit()
             self.back.submit(Desk.refresh)
+            self.keep_up()
             held, self._held = self._held, []
             for account, callback in held:
                 if account == state.account:
@@ -88,17 +99,19 @@ class Shell(QObject):
 
         self.use(session)
         self.front.submit(Desk.note_sign_in)
-        self.front.submit(Desk.status, entered, failed)
+        self.front.submit(lambda desk: (desk.status(), desk.scanners.approved()), entered, failed)
 
     def leave(self) -> None:
         self.state, self._polling = None, False
         self._timer.stop()
+        self._upkeep_timer.stop()
         self.front.forget()
         self.use(None)
         self.cameras.run(False)
 
     def close(self) -> None:
         self._timer.stop()
+        self._upkeep_timer.stop()
         self.cameras.close()
         for worker in (self.back, self.front, self.sign_in):
             worker.close()
@@ -120,11 +133,29 @@ class Shell(QObject):
             job, lambda result: deliver(lambda: done(result)), lambda error: deliver(lambda: self.complain(error))
         )
 
+    def keep_up(self) -> None:
+        """Have the desk do what has fallen due. At most one such job waits, and a lasting failure is told once."""
+
+        def ended(error: StationError | None) -> None:
+            self._keeping_up, failure = False, str(error or "")
+            # Polling deals with an account that was removed.
+            if error and failure != self._upkeep_failure and not isinstance(error, AccessError):
+                self.complain(error)
+            self._upkeep_failure = failure
+
+        if self.state and not self._keeping_up:
+            self._keeping_up = True
+            self.back.submit(Desk.upkeep, ended, ended)
+
     def poll(self) -> None:
-        def polled(state: Status) -> None:
+        def look(desk: Desk) -> tuple[Status, frozenset[str]] | None:
+            state = desk.status(known)
+            return None if state == known else (state, desk.scanners.approved())
+
+        def polled(news: tuple[Status, frozenset[str]] | None) -> None:
             self._polling = False
-            if self.state and state != self.state:
-                self.state = state
+            if self.state and news and news[0] != self.state:
+                self.state, self.cameras.trusted = news
                 self.changed.emit()
 
         def failed(error: StationError) -> None:
@@ -136,4 +167,4 @@ class Shell(QObject):
 
         if known := self.state:
             self._polling = True
-            self.front.submit(lambda desk: desk.status(known), polled, failed)
+            self.front.submit(look, polled, failed)

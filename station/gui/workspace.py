@@ -11,7 +11,9 @@ from station.domain.people import Person
 from station.gui import theme
 from station.gui.pages.cameras import CamerasPage
 from station.gui.pages.enroll import EnrollPage
+from station.gui.pages.first_run import FirstRunPage, SetUpStep
 from station.gui.pages.history import HistoryPage
+from station.gui.pages.on_site import OnSitePage
 from station.gui.pages.page import Page
 from station.gui.pages.people import PeoplePage
 from station.gui.pages.settings import SettingsPage
@@ -32,7 +34,11 @@ class Workspace(QWidget):
         self.verify, self.enroll, self.people = VerifyPage(shell), EnrollPage(shell), PeoplePage(shell)
         self.history, self.thresholds = HistoryPage(shell), ThresholdsPage(shell)
         self.cameras, self.settings = CamerasPage(shell), SettingsPage(shell)
-        self.pages = (self.verify, self.enroll, self.people, self.history, self.thresholds, self.cameras, self.settings)
+        self.on_site, self.first_run = OnSitePage(shell), FirstRunPage(shell)
+        self.pages = (
+            *(self.verify, self.enroll, self.people, self.on_site, self.history),
+            *(self.thresholds, self.cameras, self.settings, self.first_run),
+        )
         self.current: Page = self.verify
         self.buttons: dict[Page, QPushButton] = {}
         for number, page in enumerate(self.pages, 1):
@@ -51,6 +57,10 @@ class Workspace(QWidget):
         self.rail.setFixedWidth(164)
         self.setLayout(row(self.rail, (self._stack, 1), spacing=0))
         self.people.panel.add_samples.connect(self._add_samples)
+        self.on_site.record_wanted.connect(self._show_record)
+        self.first_run.step_wanted.connect(self._lead_to)
+        self.first_run.offered.connect(self._offer_first_run)
+        self._offer_first_run(False)
         shell.changed.connect(self._refresh)
 
     def _rail_button(self, text: str, icon: str, keys: str, pressed: Callable[[], None]) -> QPushButton:
@@ -91,3 +101,27 @@ class Workspace(QWidget):
     def _add_samples(self, person: Person) -> None:
         self.open(self.enroll)
         self.enroll.add_samples_to(person)
+
+    def _show_record(self, person: Person) -> None:
+        self.open(self.people)
+        self.people.show_record(person)
+
+    def _offer_first_run(self, offered: bool) -> None:
+        self.buttons[self.first_run].setVisible(offered)
+        self.buttons[self.first_run].setEnabled(offered)
+        if offered:
+            self.open(self.first_run)
+        elif self.current is self.first_run:
+            self.open(self.verify)
+
+    def _lead_to(self, step: SetUpStep) -> None:
+        if step is SetUpStep.CAMERAS:
+            self.open(self.cameras)
+        elif step is SetUpStep.ENROLMENT:
+            self.open(self.enroll)
+        elif step is SetUpStep.OPERATOR:
+            self.open(self.settings)
+            self.settings.tabs.setCurrentWidget(self.settings.accounts)
+        else:
+            self.open(self.settings)
+            self.settings.tabs.setCurrentIndex(0)

@@ -1,6 +1,5 @@
 """The list of people."""
 
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
@@ -9,59 +8,52 @@ from PySide6.QtWidgets import QCheckBox
 from station.desk import Desk
 from station.domain.accounts import Permission
 from station.domain.people import Person
-from station.domain.traits import traits_label
-from station.errors import ConsentError
+from station.gui.pages.import_dialog import LIST_KINDS, ask_to_import
 from station.gui.pages.page import Page
+from station.gui.pages.person_dialogs import ask_for_day_visitor, ask_to_register
 from station.gui.pages.person_panel import PersonPanel
+from station.gui.pages.person_words import access_tone, access_words, samples_tone, samples_words
 from station.gui.parts import intake
 from station.gui.parts.basics import button, label, line, menu_button, row, shortcut
-from station.gui.parts.dialogs import Question, ReportDialog, erasure_warning, reading_box
+from station.gui.parts.dialogs import Question, ReportDialog, erasure_warning
 from station.gui.parts.table import Column, Count, Fetch, Table
 from station.gui.shell import Shell
 from station.support import clock
 from station.support.language import tr
 
 
-def _until(person: Person) -> str:
-    return tr("ended {day}", day=person.consent.until) if person.consent.expired else person.consent.until
-
-
-def _traits(person: Person) -> str:
-    return tr("! Needs samples") if person.unusable else traits_label(person.traits)
-
-
 class PeoplePage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, tr("People"), "people")
         columns = (
-            Column(tr("Id"), "id", lambda person: person.id, 130),
-            Column(tr("Name"), "name", lambda person: person.name),
-            Column(tr("Traits"), "traits", _traits, 150),
-            Column(tr("Enrolled"), "enrolled_at", lambda person: clock.local(person.enrolled_at)[:10], 110),
-            Column(tr("Consent until"), "consent_until", _until, 145),
+            Column(tr("Id"), "id", lambda one: one.id, 95, access_tone),
+            Column(tr("Name"), "name", lambda one: one.name, tone=access_tone),
+            Column(tr("Kind"), "kind", lambda one: one.kind.label, 72),
+            Column(tr("Department"), "organisation", lambda one: one.organisation, 130, grows=True),
+            Column(tr("Access"), "access_until", access_words, 160, access_tone),
+            Column(tr("Samples"), "traits", samples_words, 140, samples_tone),
+            Column(tr("Consent until"), "consent_until", lambda one: one.consent.until, 135, optional=True),
+            Column(tr("Registered"), "enrolled_at", lambda one: clock.local(one.enrolled_at)[:10], 115, optional=True),
         )
         self.search, self.count = line(tr("Search people"), tr("Search by id or name")), label(role="hint", wrap=False)
         self.expired, self.needing = QCheckBox(tr("Consent ended")), QCheckBox(tr("Need new samples"))
         self.table = Table(shell, tr("People"), columns, self._query, self._if_empty, identity=lambda one: one.key)
         self.panel = PersonPanel(shell)
         self.erase_expired_button = button(tr("Erase all whose consent ended…"), self._erase_expired)
-        manifests = tr("Manifests (*.csv *.tsv *.txt);;All files (*)")
+        self.register_button = button(tr("Register…"), lambda: ask_to_register(self, shell, self._registered))
+        self.visitor_button = button(
+            tr("Day visitor…"), lambda: ask_for_day_visitor(self, shell, self._registered), "primary"
+        )
         self.import_button = menu_button(
             tr("Import"),
             {
-                tr("From a manifest…"): lambda: self._import(intake.choose_file(self, tr("Import"), manifests)),
-                tr("From a folder for each person…"): lambda: self._import(intake.choose_folder(self, tr("Import"))),
+                tr("A list…"): lambda: self._import(intake.choose_file(self, tr("Import"), LIST_KINDS)),
+                tr("A folder of pictures…"): lambda: self._import(intake.choose_folder(self, tr("Import"))),
             },
         )
+        actions = self.erase_expired_button, self.import_button, self.register_button, self.visitor_button
         self.fill(
-            row(
-                label(self.title, "title", wrap=False),
-                self.count,
-                None,
-                self.erase_expired_button,
-                self.import_button,
-                spacing=12,
-            ),
+            row(label(self.title, "title", wrap=False), self.count, None, *actions, spacing=12),
             row((self.search, 1), self.needing, self.expired, spacing=12),
             (row((self.table, 1), self.panel, spacing=12), 1),
         )
@@ -69,9 +61,17 @@ class PeoplePage(Page):
         self.expired.toggled.connect(self.table.start_over)
         self.needing.toggled.connect(self.table.start_over)
         self.table.chosen.connect(self.panel.show_person)
-        self.table.activated.connect(lambda: self.panel.rename_button.setFocus())
+        self.table.activated.connect(lambda: self.panel.edit_button.setFocus())
         self.table.rows.loaded.connect(lambda: self.count.setText(tr("{count:,} listed", count=self.table.rows.total)))
+        self.panel.id_changed.connect(self.show_record)
         shortcut(self, QKeySequence.StandardKey.Find, self.search.setFocus)
+
+    def show_record(self, person: Person) -> None:
+        self.expired.setChecked(False)
+        self.needing.setChecked(False)
+        self.search.setText(person.id)
+        self.search.selectAll()
+        self.table.pick(person.key)
 
     def enter(self) -> None:
         self.search.setFocus()
@@ -80,6 +80,7 @@ class PeoplePage(Page):
     def refresh(self) -> None:
         expired = self.shell.state.expired if self.shell.state else 0
         self.expired.setText(tr("Consent ended ({count:,})", count=expired))
+        self.expired.setVisible(expired > 0 or self.expired.isChecked())
         needing = self.shell.state.needing_samples if self.shell.state else 0
         self.needing.setText(tr("Need new samples ({count:,})", count=needing))
         self.needing.setVisible(needing > 0 or self.needing.isChecked())
@@ -105,42 +106,42 @@ class PeoplePage(Page):
     def _if_empty(self) -> str:
         if self.shell.state and self.shell.state.people:
             return tr("Nobody fits this search.")
-        return tr("Nobody is enrolled yet. Start on the Enroll page, or import people from files.")
+        return tr("Nobody is here yet. Enroll or register somebody, or import a staff list.")
+
+    def _registered(self, person: Person) -> None:
+        self.shell.said.emit(tr("{who} is registered.", who=person.who), "good")
+        self.show_record(person)
 
     def _import(self, source: Path | None) -> None:
-        if source is None or not self.shell.state:
-            return
-        settings, agreed = self.shell.state.settings, QCheckBox(tr("Everybody in it has agreed to this text"))
-        partly = QCheckBox(tr("Enroll people without a trait that fails, and record the exception"))
-
-        partly.setAccessibleName(partly.text())
-
-        def start() -> None:
-            if not agreed.isChecked():
-                raise ConsentError(tr("Import needs everybody's consent. Tick the box if you have it."))
-            run = partial(Desk.import_people, source=source, allow_partial=partly.isChecked())
-            self.shell.in_background(
-                lambda desk: run(desk, consent=desk.take_consent(version=settings.consent_version)),
-                lambda report: ReportDialog(self, tr("Import of {name}", name=source.name), str(report)),
-            )
-
-        text = tr("Enroll everybody in {path}. Visits can go on meanwhile, and nothing is added twice.", path=source)
-        fields = {
-            tr("Consent"): reading_box(tr("Consent text"), settings.consent_text),
-            "": agreed,
-            " ": partly,
-        }
-        Question(self, self.shell, tr("Import people"), text, tr("Import"), start, fields=fields)
+        if source:
+            ask_to_import(self, self.shell, source)
 
     def _erase_expired(self) -> None:
         count = self.shell.state.expired if self.shell.state else 0
+        text = tr("People to erase: {count:,}. Their records go too, with any bar.", count=count)
         Question(
             self,
             self.shell,
             tr("Erase all whose consent ended?"),
-            tr("People to erase: {count:,}. {warning}", count=count, warning=erasure_warning()),
+            f"{text}\n\n{erasure_warning()}",
             tr("Erase"),
-            lambda: lambda desk: desk.admin.erase_expired(),
-            lambda ids: self.shell.said.emit(tr("People erased: {count:,}.", count=len(ids)), "good"),
+            lambda: _erase_expired,
+            lambda receipt: ReportDialog(self, tr("Receipt for an erasure"), receipt),
             danger=True,
         )
+
+
+def _erase_expired(desk: Desk) -> str:
+    """Returns what was done, in words."""
+    ids = desk.admin.erase_expired()
+    done = tr(
+        "On {time}, {account} erased the people whose consent had ended: {count:,}.",
+        time=clock.local(clock.stamp()),
+        account=desk.account.name,
+        count=len(ids),
+    )
+    owed = [
+        tr("The scheduled backups in {path} still hold them, until the station can reach that folder.", path=path)
+        for path in desk.backups.state().owed
+    ]
+    return "\n\n".join((done, ", ".join(ids), *owed))

@@ -53,7 +53,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.chart.hideButtons()
         self.chart.disableAutoRange()
         self.chart.showGrid(x=True, y=True, alpha=0.12)
-        self.chart.layout.setContentsMargins(0, 0, 12, 0)
+        self.chart.layout.setContentsMargins(0, 0, 12, 4)
         self.chart.getAxis("left").setWidth(62)
 
     def add(self, item: pg.GraphicsObject) -> pg.GraphicsObject:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox, QSpinBox
 
 from station.desk import Desk
+from station.desk.review import THRESHOLD_ENTRIES, ThresholdChange
 from station.domain.accounts import Permission
 from station.domain.settings import FMR_RANGE
 from station.domain.thresholds import fmr_at, threshold_for
@@ -18,20 +19,14 @@ from station.gui.pages import threshold_report as reports
 from station.gui.pages.page import Page
 from station.gui.pages.plots import Legend, Plots
 from station.gui.parts import intake
-from station.gui.parts.basics import button, card, choice, column, holder, label, menu_button, row
+from station.gui.parts.basics import Notice, button, card, choice, column, holder, label, menu_button, row
+from station.gui.parts.dialogs import ReportDialog, ask_reason
 from station.gui.shell import Shell
+from station.gui.wording import for_window
 from station.papers.classic.curves import validation_curves
 from station.support.language import tr
 
 SHIPPED, GALLERY, MANIFEST = "shipped", "gallery", "manifest"
-_KEY = tr(
-    "Green: genuine pairs. Red: strangers. ▼ and ✕: this station's latest matches and non-matches. "
-    "Grey: rates that the data is too small to support."
-)
-_CAVEAT = tr(
-    "Ranges are 95% intervals that take pairs as independent. The face and the eyes must also each pass a fixed "
-    "minimum, which these curves leave out."
-)
 
 
 class ThresholdsPage(Page):
@@ -45,7 +40,8 @@ class ThresholdsPage(Page):
         self._redraw.timeout.connect(self._show_effect)
 
         self.source = choice(
-            tr("Data"), {SHIPPED: tr("Shipped calibration"), GALLERY: tr("This gallery"), MANIFEST: tr("A manifest…")}
+            tr("Data"),
+            {SHIPPED: tr("Shipped calibration"), GALLERY: tr("This gallery"), MANIFEST: tr("A list of images…")},
         )
         self.focus = choice(tr("Traits"), {})
         self.focus.setMinimumWidth(170)
@@ -58,8 +54,9 @@ class ThresholdsPage(Page):
         self.target.setKeyboardTracking(False)
         self.target.setCorrectionMode(QSpinBox.CorrectionMode.CorrectToNearestValue)
         self.threshold, self.strangers, self.genuine, self.changes = label(role="hint"), label(), label(), label()
-        self.apply_button = button(tr("Apply"), self._apply, "primary")
+        self.apply_button = button(tr("Apply…"), self._apply, "primary")
         self.revert_button = button(tr("Revert"), lambda: self.target.setValue(round(1 / self._applied)))
+        self.close_pairs, self.close_pairs_button = Notice(), button(tr("Show all…"), self._list_close_pairs)
         self.permission = label(tr("Only an administrator can apply a threshold."), "hint")
         self.export_button = menu_button(
             tr("Export"),
@@ -78,7 +75,12 @@ class ThresholdsPage(Page):
         self.redraw()
 
     def _lay_out(self) -> None:
-        self._figure = holder(column(self.legend, (self.plots, 1), spacing=0))
+        figure = holder(column(self.legend, (self.plots, 1), spacing=0))
+        key = tr(
+            "Green: genuine pairs. Red: strangers. ▼ and ✕: this station's latest matches and non-matches. "
+            "Grey: too rare for this data."
+        )
+        self._warning = holder(row((self.close_pairs, 1), self.close_pairs_button))
         effects = {
             tr("Strangers accepted"): self.strangers,
             tr("Genuine visitors refused"): self.genuine,
@@ -90,7 +92,7 @@ class ThresholdsPage(Page):
             self.threshold,
             *(column(label(title, "heading"), words, spacing=2) for title, words in effects.items()),
             None,
-            label(_CAVEAT, "hint"),
+            label(reports.caveat(), "hint"),
             self.permission,
             row(None, self.revert_button, self.apply_button),
             spacing=10,
@@ -105,13 +107,16 @@ class ThresholdsPage(Page):
             self.export_button,
             spacing=10,
         )
-        self.fill(
-            top, (row((card((self._figure, 1), label(_KEY, "hint"), margin=10), 1), side, spacing=12), 1), self.about
-        )
+        charts = card((figure, 1), label(key, "hint"), margin=10)
+        self.fill(top, self._warning, (row((charts, 1), side, spacing=12), 1), self.about)
 
     @property
     def fmr(self) -> float:
         return 1 / self.target.value()
+
+    @property
+    def _differs(self) -> bool:
+        return bool(self._applied) and self.target.value() != round(1 / self._applied)
 
     def enter(self) -> None:
         self._applied = 0
@@ -133,12 +138,13 @@ class ThresholdsPage(Page):
         self._request += 1
         self._studying = self._stale = False
         self.source.setCurrentIndex(0)
-        self.study, self.past = Study("", {}), PastDecisions.of([])
+        self.past = PastDecisions.of([])
+        self._show_study(Study("", {}))
 
     def _choose_source(self) -> None:
         manifest = None
         if self.source.currentData() == MANIFEST and not (
-            manifest := intake.choose_file(self, tr("Choose a manifest"))
+            manifest := intake.choose_file(self, tr("Choose a list of images"))
         ):
             self.source.setCurrentIndex(0)
         self._request += 1
@@ -147,7 +153,6 @@ class ThresholdsPage(Page):
         self._load(manifest)
 
     def _load(self, manifest: Path | None = None) -> None:
-
         if self._studying:
             self._stale = True
             return
@@ -156,7 +161,7 @@ class ThresholdsPage(Page):
         def arrived(outcome: Study | StationError) -> None:
             if request == self._request:
                 self._studying = False
-                self._show_study(outcome if isinstance(outcome, Study) else Study(str(outcome), {}))
+                self._show_study(outcome if isinstance(outcome, Study) else Study(for_window(str(outcome)), {}))
                 if self._stale and source != MANIFEST:
                     self._stale = False
                     self._load()
@@ -190,9 +195,7 @@ class ThresholdsPage(Page):
         return dict(enumerate(self.study.tradeoffs)).get(self.focus.currentIndex())
 
     def redraw(self) -> None:
-        self._draw(theme.is_dark())
-
-    def _draw(self, dark: bool) -> None:
+        dark = theme.is_dark()
         self.plots.restyle(dark)
         classic = self.study.classic if self.classic.isChecked() else {}
         self.legend.show_entries(self.plots.show_curves(self.study.tradeoffs, self._focus, classic, dark), dark)
@@ -201,7 +204,8 @@ class ThresholdsPage(Page):
 
     def _show_effect(self) -> None:
         threshold, applied = threshold_for(self.fmr), threshold_for(self._applied or self.fmr)
-        differs = bool(self._applied) and self.target.value() != round(1 / self._applied)
+        differs = self._differs
+        self._warn_of_close_pairs(threshold)
         self.plots.show_threshold(threshold, applied)
         if differs:
             self.threshold.setText(
@@ -212,7 +216,7 @@ class ThresholdsPage(Page):
         tradeoff = self.study.tradeoffs.get(self._focus or ())
         unknown = tr("Not known: it takes two people, one of them with two samples.")
         strangers, genuine = tradeoff.in_words(threshold) if tradeoff else (unknown, unknown)
-        if tradeoff and self.fmr < tradeoff.least_fmr:
+        if tradeoff and not tradeoff.could_confirm(self.fmr):
             strangers += " " + tr("This data is too small to confirm the aim.")
         self.strangers.setText(strangers)
         self.genuine.setText(genuine)
@@ -220,31 +224,53 @@ class ThresholdsPage(Page):
         self.apply_button.setEnabled(differs and self.shell.may(Permission.CONFIGURE))
         self.revert_button.setEnabled(differs)
 
+    def _warn_of_close_pairs(self, threshold: float) -> None:
+        pairs = self.study.confused(threshold)
+        self._warning.setVisible(bool(pairs))
+        self.close_pairs.say(
+            tr(
+                "! Pairs of people within this threshold of each other: {count:,}. The closest are {pair}.",
+                count=len(pairs),
+                pair=pairs[0],
+            )
+            if pairs
+            else ""
+        )
+
+    def _list_close_pairs(self) -> None:
+        advice = tr(
+            "Each pair is filed as two people, but is as alike as one. Compare their samples. It may be one person "
+            "under two ids, a sample in the wrong record, or look-alikes. Mend the records before you change the "
+            "threshold."
+        )
+        pairs = map(str, self.study.confused(threshold_for(self.fmr)))
+        ReportDialog(self, tr("Suspiciously close strangers"), "\n".join((advice, "", *pairs)))
+
     def _apply(self) -> None:
         fmr = self.fmr
-
-        def applied(_: object) -> None:
-            self.shell.said.emit(tr("The threshold is now {value:.3f}.", value=threshold_for(fmr)), "good")
-            self.shell.poll()
-
-        self.shell.front.submit(lambda desk: desk.admin.change(fmr=fmr), applied)
+        text = tr(
+            "The threshold goes from {old} to {new}. This holds at once, at every desk. Your account and the reason "
+            "are logged.",
+            old=reports.threshold_words(self._applied),
+            new=reports.threshold_words(fmr),
+        )
+        done = tr("The threshold is now {value:.3f}.", value=threshold_for(fmr))
+        title = tr("Change the threshold")
+        ask_reason(self, self.shell, title, text, lambda desk, why: desk.admin.change(why, fmr=fmr), done)
 
     def _export(self, suggestion: str) -> None:
         if not (path := intake.choose_target(self, tr("Export"), suggestion)):
             return
-        study, threshold, kind = self.study, threshold_for(self.fmr), Path(suggestion).suffix
-        aim = tr("Aim: to accept 1 stranger in {many:,}.", many=self.target.value())
-        findings = (f"{aim} {self.threshold.text()}", f"{tr('Past decisions')}: {self.changes.text()}", _CAVEAT, _KEY)
-        self._draw(dark=False)
-        picture = self._figure.grab().toImage()
-        self.redraw()
+        study, past, kind = self.study, self.past, Path(suggestion).suffix
+        proposed = self.fmr if self._differs else None
 
         def job(desk: Desk) -> None:
             target = desk.admin.allow_export(path, "thresholds")
             if kind == ".csv":
                 reports.write_curves(target, study)
             else:
-                html = reports.as_html(study, threshold, findings, picture)
+                change = ThresholdChange.first_of(desk.admin.audit(search=THRESHOLD_ENTRIES))
+                html = reports.as_html(desk.status(), study, past, proposed, change)
                 (reports.write_pdf if kind == ".pdf" else reports.write_html)(target, html)
 
         self.shell.in_background(job, lambda _: self.shell.said.emit(tr("Wrote {path}.", path=path), "good"))

@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from station.errors import StationError
+from station.gui.wording import for_window
 from station.support.text import shown
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -53,7 +55,7 @@ class Notice(Label):
         self.hide()
 
     def say(self, text: object = "", tone: str = "warn") -> None:
-        self.setText(str(text))
+        self.setText(for_window(str(text)) if isinstance(text, StationError) else str(text))
         self.setVisible(bool(self.text()))
         if self.property("tone") != tone:
             self.setProperty("tone", tone)
@@ -132,10 +134,14 @@ def form(fields: Mapping[str, QWidget]) -> QFormLayout:
         if not name and len(fields) == 1:
             made.addRow(field)
             continue
-        caption = label(name, "hint", wrap=False)
-        caption.setBuddy(field)
-        caption.setMinimumHeight(30)
-        made.addRow(caption, field)
+        made.addRow(caption(name, field), field)
+    return made
+
+
+def caption(name: str, field: QWidget) -> QLabel:
+    made = label(name, "hint", wrap=False)
+    made.setBuddy(field)
+    made.setMinimumHeight(30)
     return made
 
 

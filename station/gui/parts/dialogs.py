@@ -1,26 +1,29 @@
 """Dialogs, none of which blocks the window's thread."""
 
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QDate, QRect, Qt
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QCalendarWidget, QDialog, QLineEdit, QPlainTextEdit, QToolButton, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from station.desk import Approval, Desk
 from station.domain.accounts import NEEDS_APPROVAL, Permission
+from station.domain.names import clean_reason
 from station.domain.people import Consent
 from station.domain.settings import CONSENT_DAYS, Settings
 from station.errors import InputError, StationError
-from station.gui.parts.basics import Notice, button, column, form, holder, label, line
+from station.gui.parts.basics import Notice, button, card, column, form, label, line
 from station.gui.parts.basics import row as in_row
+from station.gui.parts.day_field import DayField
 from station.gui.parts.printing import as_paragraphs, print_html
 from station.gui.shell import Shell
-from station.support import assets, clock
+from station.support import clock
 from station.support.language import tr
 from station.support.text import shown
+
+_LEAST_WIDTH = 480
 
 
 class Dialog(QDialog):
@@ -28,11 +31,12 @@ class Dialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(500)
 
     def fill(self, *parts: Any) -> None:
         self.setLayout(layout := column(label(self.windowTitle(), "heading"), *parts, spacing=12))
         layout.setContentsMargins(20, 18, 20, 18)
+        # A minimum width of the dialog itself would overrule a wider part's.
+        layout.addStrut(_LEAST_WIDTH)
         self.open()
 
 
@@ -52,7 +56,7 @@ class Question(Dialog):
         text: str,
         action: str,
         prepare: Callable[[], Callable[[Desk], Any] | None],
-        done: Callable[[Any], None] | None = None,
+        done: Callable[[Any], object] | None = None,
         fields: Mapping[str, QWidget] | None = None,
         danger: bool = False,
         supervised: bool = False,
@@ -65,7 +69,9 @@ class Question(Dialog):
         self.approval: Approval | None = None
         self.supervisor, self.supervisor_passphrase = line(tr("Supervisor")), line(tr("Passphrase"), secret=True)
         approving = {tr("Supervisor"): self.supervisor, tr("Their passphrase"): self.supervisor_passphrase}
-        self._approving = holder(form(approving))
+        self._approving = card(
+            label(tr("A supervisor or an administrator approves this here."), "hint"), form(approving)
+        )
         self._approving.setHidden(not supervised or shell.may(Permission.OVERRIDE))
         self.fill(
             label(text),
@@ -106,6 +112,7 @@ class Question(Dialog):
         self.notice.say(error)
         if error.code == NEEDS_APPROVAL:
             self._approving.show()
+            self.adjustSize()
             self.supervisor.setFocus()
 
     def _succeeded(self, outcome: tuple[Any, Approval | None]) -> None:
@@ -126,18 +133,21 @@ class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, text: str) -> None:
         super().__init__(parent, title)
         self.text = reading_box(title, text)
-        self.text.setMinimumWidth(600)
+        self.text.setMinimumSize(620, 260)
         self.print_button = button(tr("Print…"), lambda: print_html(self, as_paragraphs(title, text)))
-        self.fill(self.text, in_row(None, self.print_button, button(tr("Close"), self.accept, "primary")))
+        self.close_button = button(tr("Close"), self.accept, "primary")
+        self.fill(self.text, in_row(None, self.print_button, self.close_button))
+        self.close_button.setDefault(True)
 
 
 def ask_reason(
-    parent: QWidget, shell: Shell, title: str, text: str, act: Callable[[Desk, str], None], done: str
+    parent: QWidget, shell: Shell, title: str, text: str, act: Callable[[Desk, str], object], done: str
 ) -> None:
     reason = line(tr("Reason"))
 
-    def prepare() -> Callable[[Desk], None]:
-        typed = reason.text()
+    def prepare() -> Callable[[Desk], object]:
+        # Checked here too, so that a supervisor does not type their passphrase in vain.
+        typed = clean_reason(reason.text())
         return lambda desk: act(desk, typed)
 
     fields = {tr("Reason"): reason}
@@ -178,17 +188,12 @@ class NewPassphrase:
         return first
 
 
-class LastDay(QLineEdit):
-    """Of a consent: typed, or picked from a calendar. Qt's own date field drops keys and mends dates unasked."""
+class LastDay(DayField):
+    """Of a consent."""
 
     def __init__(self) -> None:
-        super().__init__(placeholderText=tr("Year-month-day"))
+        super().__init__(days_back=0, days_ahead=CONSENT_DAYS[1])
         self._offered = ""
-        icon = QIcon(str(assets.RESOURCES / "icons" / "down.svg"))
-        self.addAction(icon, QLineEdit.ActionPosition.TrailingPosition).triggered.connect(self._open_calendar)
-        (self.calendar_button,) = self.findChildren(QToolButton)
-        self.calendar_button.setAccessibleName(tr("Calendar"))
-        self.calendar_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     @property
     def edited(self) -> bool:
@@ -197,36 +202,6 @@ class LastDay(QLineEdit):
     def offer(self, days: int) -> None:
         self._offered = str(clock.today() + timedelta(days))
         self.setText(self._offered)
-
-    @property
-    def day(self) -> date:
-        try:
-            return datetime.strptime(self.text().strip(), "%Y-%m-%d").date()
-        except ValueError:
-            raise InputError(
-                tr(
-                    "{text!r} is not a date. Type it as year-month-day, like {day}.",
-                    text=self.text(),
-                    day=self._offered,
-                )
-            ) from None
-
-    def _open_calendar(self) -> None:
-        def picked(day: QDate) -> None:
-            self.setText(day.toString(Qt.DateFormat.ISODate))
-            calendar.close()
-
-        calendar, today = QCalendarWidget(self), QDate.fromString(str(clock.today()), Qt.DateFormat.ISODate)
-        calendar.setWindowFlags(Qt.WindowType.Popup)
-        calendar.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
-        calendar.setDateRange(today, today.addDays(CONSENT_DAYS[1]))
-        calendar.setSelectedDate(QDate.fromString(self.text(), Qt.DateFormat.ISODate))
-        calendar.clicked.connect(picked)
-        calendar.activated.connect(picked)
-        calendar.setGeometry(QRect(self.mapToGlobal(self.rect().bottomLeft()), calendar.sizeHint() * 1.3))
-        calendar.show()
-        calendar.setFocus()
 
 
 def consent_to(read: Settings, until: date, desk: Desk) -> Consent:
@@ -237,6 +212,6 @@ def consent_to(read: Settings, until: date, desk: Desk) -> Consent:
 
 def erasure_warning() -> str:
     return tr(
-        "This cannot be undone. Earlier backups still hold the data, and bring it back where this gallery's key file "
-        "is not, as on a new computer: back up again, and delete the old ones."
+        "This cannot be undone. The scheduled backups are cleared of this data too: now, or as soon as their folder "
+        "can be reached. A backup that was made or copied by hand holds the data until you delete it."
     )

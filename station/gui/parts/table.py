@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from station.desk import Desk
@@ -24,16 +25,26 @@ Count = Callable[[Desk], int]
 Fetch = Callable[[Desk, Excerpt], Sequence[Any]]
 _ROOT = QModelIndex()
 _DISPLAY = Qt.ItemDataRole.DisplayRole.value
+_INK, _TIP = Qt.ItemDataRole.ForegroundRole.value, Qt.ItemDataRole.ToolTipRole.value
+# The width that a column of no fixed width keeps before an optional column is shown.
+_LEAST_SPARE = 170
 
 
 @dataclass(frozen=True)
 class Column:
-    """`order` names the sort that it gives. A width of 0 takes the spare room."""
+    """`order` names the sort that it gives. A width of 0 takes the spare room.
+
+    `tone` names a colour of the theme for a cell, or none. An `optional` column is shown where there is room for it.
+    One that `grows` takes some of the room that is then left.
+    """
 
     title: str
     order: str
     cell: Callable[[Any], str]
     width: int = 0
+    tone: Callable[[Any], str] | None = None
+    optional: bool = False
+    grows: bool = False
 
 
 class Rows(QAbstractTableModel):
@@ -58,10 +69,15 @@ class Rows(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> str | None:
         return self._columns[section].title if role == _DISPLAY and orientation == Qt.Orientation.Horizontal else None
 
-    def data(self, index: Index, role: int = _DISPLAY) -> str | None:
-        if role != _DISPLAY or (record := self.record(index.row())) is None:
+    def data(self, index: Index, role: int = _DISPLAY) -> str | QColor | None:
+        if role not in (_DISPLAY, _INK, _TIP) or (record := self.record(index.row())) is None:
             return None
-        return shown(self._columns[index.column()].cell(record))
+        column = self._columns[index.column()]
+        if role == _INK:
+            return theme.colour(tone) if column.tone and (tone := column.tone(record)) else None
+        text = shown(column.cell(record))
+        # For a cell that is cut short. Qt would guess whether a tip is markup.
+        return f"<qt>{escape(text)}</qt>" if role == _TIP and text else text
 
     def record(self, row: int) -> Any:
         page, place = divmod(row, PAGE)
@@ -143,6 +159,8 @@ class Table(QTableView):
         self.rows, self._columns = Rows(shell, columns, descending), columns
         self._query, self._if_empty, self._identity = query, if_empty, identity
         self._restore: tuple[int, object] = 0, None
+        self._picked: object = None
+        self._keeps_place = True
         self.record: Any = None
         self.rows.setParent(self)
         self.setModel(self.rows)
@@ -172,8 +190,14 @@ class Table(QTableView):
 
     def reload(self, keep_place: bool = True) -> None:
         top = self.verticalScrollBar().value() if keep_place else 0
-        self._restore = top, self.record and self._identity(self.record)
+        self._keeps_place = keep_place
+        self._restore = top, self._picked or (self.record and self._identity(self.record))
         self.rows.load(*self._query(), top)
+
+    def pick(self, identity: object) -> None:
+        """Reload from the top, and choose this record if it is among the first."""
+        self._picked = identity
+        self.reload(keep_place=False)
 
     def start_over(self) -> None:
         """The query has changed."""
@@ -181,6 +205,7 @@ class Table(QTableView):
             self.reload(keep_place=False)
 
     def clear(self) -> None:
+        self._picked = None
         self.rows.clear()
         self._announce()
 
@@ -194,6 +219,17 @@ class Table(QTableView):
         else:
             super().keyPressEvent(event)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        room = self.width() - sum(one.width or _LEAST_SPARE for one in self._columns if not one.optional)
+        for place, column in enumerate(self._columns):
+            if column.optional:
+                room -= column.width
+                self.setColumnHidden(place, room < 0)
+        for place, column in enumerate(self._columns):
+            if column.grows:
+                self.setColumnWidth(place, column.width + max(0, room) // 3)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.rows.total:
@@ -206,7 +242,7 @@ class Table(QTableView):
         self.reload(keep_place=False)
 
     def _loaded(self) -> None:
-        top, wanted = self._restore
+        (top, wanted), self._picked = self._restore, None
         # By who it is and not by its place: the row that takes an erased person's place must not be chosen unasked.
         for row in range(top // PAGE * PAGE, min(self.rows.total, (top // PAGE + 1) * PAGE)) if wanted else ():
             if (record := self.rows.record(row)) and self._identity(record) == wanted:
@@ -214,6 +250,8 @@ class Table(QTableView):
                 break
         self.updateGeometries()
         self.verticalScrollBar().setValue(top)
+        if not self._keeps_place:
+            self.scrollTo(self.currentIndex())
         self._announce()
 
     def _announce(self) -> None:
