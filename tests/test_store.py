@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+from cluster import server, url  # noqa: F401
 
 from station.domain.access import Access
 from station.domain.listings import ATTEMPT_FIELDS, EVERY_ATTEMPT, AttemptFilter, Excerpt, PeopleFilter
@@ -13,18 +14,19 @@ from station.domain.site import Event, Passage
 from station.domain.traits import Trait
 from station.gallery.audit import AuditLog
 from station.gallery.pin import Pin
-from station.gallery.sign_in import create
+from station.gallery.sign_in import create, located
 from station.gallery.store import Failures
 
 EVERY = tuple(Trait)
 CONSENT = Consent("v1", "2027-01-01T10:00:00+00:00", "admin", "2099-01-01")
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "postgres"])
 def opener(request, tmp_path, monkeypatch):
     """Opens one new, empty gallery as often as a test likes."""
     monkeypatch.setattr("station.gallery.keyring.stretched", lambda *_: bytes(32))
-    session, _ = create(tmp_path / "g.db", None, "a test's passphrase", Settings("builtin"), Pin("digest", ""))
+    place = tmp_path / "g.db" if request.param == "sqlite" else located(request.getfixturevalue("url"))
+    session, _ = create(place, None, "a test's passphrase", Settings("builtin"), Pin("digest", ""))
     return lambda: closing(session.open_store())
 
 
@@ -65,6 +67,7 @@ def test_a_person_comes_back_as_they_were_put(store, opener):
         assert other.people.find("007") == other.people.by_key(person.key) == person
         with other.transaction():
             other.people.put(renamed := replace(person, id="7"))
+    store.refresh()
     assert (store.people.find("007"), store.people.listed()) == (None, [renamed])
 
 
@@ -99,6 +102,7 @@ def test_a_transaction_is_all_or_nothing_and_may_be_nested(store, opener):
     with opener() as other, other.transaction():
         other.set_settings(Settings("builtin", fmr=1e-6))
         other.set_keyring(replace(other.keyring(), erased=[6]))
+    store.refresh()
     assert (store.changes != seen, store.settings().fmr, store.keyring().erased) == (True, 1e-6, [6])
 
 

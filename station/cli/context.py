@@ -85,7 +85,8 @@ class Context:
             return desk.settings.pack
 
     def desk(self, create: bool = False) -> Desk:
-        if create and not self.entrance.exists:
+        # A slip in a URL must not start a second gallery, so a shared one is only made by `init`.
+        if create and not self.entrance.shared and not self.entrance.exists:
             return self.new_desk(to_errors=True)
         self.entrance.require()
         return self.api.Desk.open(**self._opening, passphrase=secret("The passphrase", PASSPHRASE))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from station.capture.devices import list_devices, require_backend
 from station.desk import pinning
@@ -13,6 +14,7 @@ from station.domain.accounts import Permission
 from station.domain.packs import PACKS
 from station.errors import GalleryError, StationError
 from station.gallery.keyring import key_file
+from station.gallery.postgres.store import PostgresStore
 from station.runtime.hardware import device
 
 OK, NOTE, FAULT = "ok", "note", "fault"
@@ -83,10 +85,13 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
         gallery.store.check()
         pinning.require(gallery, desk.engine)
         desk.engine.load()
-        for path in (gallery.path, key_file(gallery.path)):
+        for path in (gallery.path, key_file(gallery.path)) if isinstance(gallery.path, Path) else ():
             if sys.platform != "win32" and path.stat().st_mode & 0o077:
                 raise GalleryError(f"Other users have access to {path}. Run: chmod 600 {path}")
-        found = [f"Every page is intact. People: {gallery.people.count():,}."]
+        cautions = []
+        if isinstance(gallery.store, PostgresStore):
+            cautions = gallery.store.cautions()
+        found = [f"Every {'page' if isinstance(gallery.path, Path) else 'row'} is intact. People: {gallery.people.count():,}."]
         if desk.account.may(Permission.AUDIT):
             found.append(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
         if approved := desk.scanners.approved():
@@ -95,4 +100,4 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
             found.append(f"Consent has expired for {expired:,}; see `station list --expired`.")
         if needing := desk.count_people(needing_samples=True):
             found.append(f"New samples are needed for {needing:,}; see `station list --needing-samples`.")
-        return NOTE if expired or needing else OK, " ".join(found)
+        return NOTE if expired or needing or cautions else OK, " ".join([*found, *cautions])

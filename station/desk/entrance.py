@@ -1,26 +1,36 @@
 """What can be done before a gallery is open: finding, making, recovering and restoring one."""
 
+import platform
+import secrets
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from station.capture.preferences import Preferences
 from station.desk import pinning
 from station.desk.engine import Engines
+from station.domain.accounts import Permission
 from station.domain.names import clean_desk
 from station.domain.packs import check_pack
 from station.domain.settings import USUAL_ATTEMPT_DAYS, Settings
 from station.domain.site import FIRST_DESK
-from station.gallery import backup, sign_in
+from station.errors import InputError
+from station.gallery import backup, moving, sign_in
+from station.gallery.gallery import Gallery
 from station.gallery.keyring import check_passphrase
-from station.gallery.sign_in import Session
-from station.gallery.sqlite.database import exists
+from station.gallery.postgres.address import ServerAddress
+from station.gallery.sign_in import Location, Session
 from station.runtime.model_files import ModelFiles
-from station.support.arguments import as_path
+from station.support.arguments import as_path, of_type
+from station.support.language import tr
 from station.support.progress import Progress, silent
 
 # The preference that holds this desk's name.
 DESK_NAME = "desk"
-Place = Path | str | None
+# Those that hold the shared gallery which this computer has joined, and its name there until it is given one.
+_JOINED, _MADE_UP_NAME = "shared gallery", "made-up desk name"
+_HOST_LETTERS = 40
+Place = Location | str | None
 Models = Path | str | Engines | None
 
 
@@ -32,13 +42,50 @@ class Entrance:
     """The way into one gallery, for shells that ask for a passphrase only once they know that it is needed."""
 
     def __init__(self, gallery: Place = None, desk: str | None = None) -> None:
-        """`desk` is this desk's name, if not the one that this computer keeps."""
-        self.path = sign_in.located(gallery)
-        self.desk = clean_desk(Preferences().get(DESK_NAME, FIRST_DESK) if desk is None else desk)
+        """With no `gallery` it is the one that this computer has joined, or else its own.
+
+        `desk` is this desk's name, if not the one that this computer keeps.
+        """
+        self.is_default = gallery is None or gallery == ""
+        self.path = sign_in.located(Preferences().get(_JOINED) if self.is_default else gallery)
+        name = Preferences().get(DESK_NAME) if desk is None else desk
+        self.given_name = None if name is None else clean_desk(name)
+
+    @classmethod
+    def at_server(cls, url: str, desk: str | None = None) -> "Entrance":
+        """For text that must be a URL, and is not to be taken for a file's name."""
+        return cls(_address(url), desk)
+
+    @classmethod
+    def leave_server(cls) -> "Entrance":
+        """From now on this computer uses its own gallery again."""
+        Preferences().set(_JOINED, None)
+        return cls()
+
+    @property
+    def shared(self) -> bool:
+        return isinstance(self.path, ServerAddress)
+
+    @cached_property
+    def desk(self) -> str:
+        """Each name has its own doors, so on a shared gallery no two computers may come by the same one unasked."""
+        if self.given_name or not self.shared:
+            return self.given_name or FIRST_DESK
+        if not (name := Preferences().get(_MADE_UP_NAME)):
+            name = f"{platform.node()[:_HOST_LETTERS]} {secrets.token_hex(3)}"
+            Preferences().set(_MADE_UP_NAME, name)
+        return clean_desk(name)
+
+    def keep(self) -> None:
+        """From now on this computer uses this shared gallery, as this desk, unless it is told otherwise."""
+        assert self.shared
+        Preferences().set(DESK_NAME, self.desk)
+        Preferences().set(_JOINED, str(self.path))
 
     @property
     def exists(self) -> bool:
-        return exists(self.path)
+        """For a shared gallery this asks the server."""
+        return sign_in.exists(self.path)
 
     def require(self) -> None:
         sign_in.require(self.path)
@@ -74,3 +121,24 @@ class Entrance:
         progress: Progress = silent,
     ) -> backup.Restored:
         return backup.restore(self.path, as_path(source), account, passphrase, backup_passphrase, progress)
+
+
+def move(gallery: Gallery, url: str, progress: Progress = silent) -> int:
+    """Copy a gallery file whole to an empty database, check the copy, and close the file. Returns how many people.
+
+    This computer's desk keeps its name, and with it its doors. If the file was its default gallery, the server now is.
+    """
+    gallery.require(Permission.BACK_UP)
+    was_default = gallery.path == Entrance().path
+    people = moving.move(gallery, address := _address(url), progress)
+    if was_default:
+        Entrance(address, gallery.desk).keep()
+    elif not Entrance(address).given_name:
+        Preferences().set(DESK_NAME, gallery.desk)
+    return people
+
+
+def _address(url: str) -> ServerAddress:
+    if not of_type(url, str, tr("The URL")).strip():
+        raise InputError(tr("The URL is empty. Write it as postgresql://USER@HOST/DATABASE."))
+    return ServerAddress(url.strip())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from station.domain.people import Person
 from station.domain.settings import Settings
@@ -12,9 +13,11 @@ from station.errors import DamageError, InputError
 from station.gallery import sign_in
 from station.gallery.catching_up import catch_up
 from station.gallery.crypto import Secrets
-from station.gallery.gallery import Gallery
+from station.gallery.gallery import MOVED, Gallery
 from station.gallery.keyring import Keyring, key_file, unlock
-from station.gallery.sign_in import Session
+from station.gallery.postgres.address import ServerAddress
+from station.gallery.postgres.upload import upload
+from station.gallery.sign_in import Location, Session
 from station.gallery.sqlite.database import Database, exists, explained_for
 from station.gallery.sqlite.schema import FORMAT_VERSION
 from station.gallery.sqlite.store import SqliteStore
@@ -95,7 +98,7 @@ def _scratch(beside: Path) -> Iterator[Path]:
 
 
 def restore(
-    path: Path,
+    path: Location,
     backup: Path,
     account: str | None,
     passphrase: str,
@@ -103,6 +106,8 @@ def restore(
     progress: Progress = silent,
 ) -> Restored:
     """Restore over a gallery that is whole, damaged or gone."""
+    if isinstance(path, ServerAddress):
+        return _restore_to_server(path, backup, account, passphrase, backup_passphrase or passphrase, progress)
     session, keys_damaged = None, None
     try:
         if exists(path):
@@ -123,14 +128,30 @@ def restore(
     return _rebuild(path, backup, source, keep_keys=source is session)
 
 
+def _restore_to_server(
+    address: ServerAddress, backup: Path, account: str | None, passphrase: str, of_backup: str, progress: Progress
+) -> Restored:
+    """A damaged gallery is never replaced where it is, since other desks may be at work on it."""
+    if sign_in.exists(address):
+        (session := sign_in.sign_in(address, account, passphrase)).require_administrator()
+        with closing(Gallery(session)) as gallery:
+            gallery.store.check()
+            return _merge(gallery, backup, _sign_in(address, backup, session, account, of_backup), progress)
+    source = _sign_in(address, backup, None, account, of_backup)
+    with _checked(backup, source) as stored, _migrated(stored, source.secrets, address) as old:
+        held = old.people.count()
+        upload(old, Keyring.read(key_file(backup), source.secrets), address, source.secrets, progress)
+    return _reopened(replace(source, path=address), held, "database", knows_latest=False)
+
+
 def restore_into(gallery: Gallery, backup: Path, progress: Progress = silent) -> Restored:
     """Restore one of this gallery's own backups."""
     return _merge(gallery, backup, _sign_in(gallery.path, backup, gallery.session, None, None), progress)
 
 
-def _sign_in(path: Path, backup: Path, own: Session | None, account: str | None, passphrase: str | None) -> Session:
+def _sign_in(path: Location, backup: Path, own: Session | None, account: str | None, passphrase: str | None) -> Session:
     """A gallery's keys open its own backups. Another gallery's backup takes one of its administrators."""
-    if not exists(backup) or (path.exists() and path.samefile(backup)):
+    if not exists(backup) or (isinstance(path, Path) and path.exists() and path.samefile(backup)):
         raise InputError(tr("{path} is not a backup. Name a file that `station backup` wrote.", path=backup))
     if own:
         with suppress(DamageError):
@@ -169,13 +190,15 @@ def _checked(backup: Path, source: Session) -> Iterator[SqliteStore]:
 
 
 @contextmanager
-def _migrated(stored: SqliteStore, secrets: Secrets, beside: Path) -> Iterator[Store]:
+def _migrated(stored: SqliteStore, secrets: Secrets, beside: Location) -> Iterator[SqliteStore]:
     """A backup of an older format is read through a copy, and stays as it is."""
     if stored.db.version == FORMAT_VERSION:
         yield stored
         return
-    with _scratch(beside) as scratch:
-        stored.copy_to(scratch)
+    with ExitStack() as stack:
+        if isinstance(beside, ServerAddress):
+            beside = Path(stack.enter_context(TemporaryDirectory()), stored.path.name)
+        stored.copy_to(scratch := stack.enter_context(_scratch(beside)))
         with closing(SqliteStore(scratch, secrets)) as copy:
             copy.db.migrate()
             yield copy
@@ -194,13 +217,21 @@ def _rebuild(path: Path, backup: Path, source: Session, keep_keys: bool) -> Rest
             sign_in.set_aside(key_file(path))
             keyring.write(key_file(path), source.secrets)
         stored.copy_to(path)
-    # Opening redoes what the key file lists.
-    with closing(Gallery(replace(source, path=path))) as gallery:
+    session = replace(source, path=path)
+    with closing(session.open_store()) as store:
+        if store.pinned(MOVED):
+            store.pin(MOVED, "")
+    return replace(_reopened(session, held, "file", keep_keys or bool(former)), set_aside=damaged)
+
+
+def _reopened(session: Session, held: int, new_home: str, knows_latest: bool) -> Restored:
+    """Opening redoes what the key file lists."""
+    with closing(Gallery(session)) as gallery:
         count = gallery.people.count()
-        gallery.record("restore", detail=f"{count} people, into a new file")
-        cautions = [] if keep_keys or former else [_nothing_known()]
+        gallery.record("restore", detail=f"{count} people, into a new {new_home}")
+        cautions = [] if knows_latest else [_nothing_known()]
         cautions += [tr("The models, the waits and the logs are those of the backup."), _in_force(gallery.settings)]
-    return Restored(count, held - count, set_aside=damaged, cautions=tuple(cautions))
+    return Restored(count, held - count, cautions=tuple(cautions))
 
 
 def _merge(gallery: Gallery, backup: Path, source: Session, progress: Progress) -> Restored:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 def catch_up(gallery: Gallery) -> None:
     if pending := set(gallery.keyring.erased) - gallery.people.erased():
         gallery.erase(sorted(pending), "listed as erased in the key file")
+    gallery.people.expect({*gallery.keyring.consents, *gallery.keyring.access})
     if not (_overlong_consents(gallery) or _wider_access(gallery) or _changed_settings(gallery)):
         return
     with gallery.transaction():

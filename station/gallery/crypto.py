@@ -7,6 +7,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
@@ -63,6 +64,23 @@ def sealed(key: bytes, plain: bytes) -> bytes:
 def unsealed(key: bytes, box: bytes) -> bytes:
     """Raises InvalidTag if the key is wrong or the box was changed."""
     return AESGCM(key).decrypt(box[:_NONCE_BYTES], box[_NONCE_BYTES:], None)
+
+
+class Sealer:
+    """Seals each box for one place, in which alone it opens."""
+
+    def __init__(self, key: bytes) -> None:
+        self._cipher = AESGCM(key)
+
+    def sealed(self, plain: bytes, place: bytes) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, plain, place)
+
+    def unsealed(self, box: bytes, place: bytes) -> bytes:
+        """Raises InvalidTag if the key or the place is wrong, or the box was changed."""
+        if len(box) < _NONCE_BYTES:
+            raise InvalidTag
+        return self._cipher.decrypt(box[:_NONCE_BYTES], box[_NONCE_BYTES:], place)
 
 
 def keyed_hash(key: bytes, message: bytes) -> bytes:

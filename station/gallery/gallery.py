@@ -18,7 +18,7 @@ from station.domain.reasons import Reason, explained
 from station.domain.settings import Settings
 from station.domain.site import Direction, Event, Passage
 from station.domain.verdict import Decision
-from station.errors import AccessError, InputError
+from station.errors import AccessError, GalleryError, InputError
 from station.gallery.approval import Approval
 from station.gallery.audit import ERASE, AuditLog
 from station.gallery.catching_up import catch_up
@@ -29,6 +29,9 @@ from station.gallery.sign_in import Session
 from station.gallery.store import Fields
 from station.support import clock
 from station.support.language import tr
+
+# The pin by which a file knows that a server has taken its place.
+MOVED = "moved"
 
 
 class Gallery:
@@ -116,9 +119,22 @@ class Gallery:
         raise AccessError(tr("This account was removed, or its passphrase was changed. Sign in again."), "signed_out")
 
     def require(self, permission: Permission) -> None:
+        """Every use of a desk begins here, and so sees all that other desks have done until now."""
+        self.store.refresh()
+        self._refuse_if_moved()
         account = self.account
         if not (permission is Permission.OVERRIDE and self.approval and self.approval.holds(self.keyring)):
             account.require(permission)
+
+    def _refuse_if_moved(self) -> None:
+        """Or bars and erasures would part ways. A copy under another name is a backup like any other."""
+        if (moved := json.loads(self.store.pinned(MOVED) or "{}")).get("from") == str(self.path):
+            message = tr(
+                "This gallery has moved to {url}. Use that URL, and delete {path} and its key file.",
+                url=moved["to"],
+                path=self.path,
+            )
+            raise GalleryError(message, "moved")
 
     @contextmanager
     def approved(self, approval: Approval | None) -> Iterator[None]:
@@ -152,6 +168,7 @@ class Gallery:
         `outcome` has the event's fields for a visit.
         """
         with self.transaction():
+            self._refuse_if_moved()
             account = self.account.name
             if self.approval and "approved by" not in detail:
                 detail = "; ".join(filter(None, (detail, f"approved by {self.approval.account.name}")))
@@ -208,6 +225,7 @@ class Gallery:
 
     def erase(self, keys: Sequence[int], detail: str = "") -> None:
         with self.erasing(), self.changing_keyring() as keyring:
+            self.people.expect(keys)
             for key in keys:
                 person = self.people.by_key(key)
                 # So that next week's staff list does not bring them back unasked.

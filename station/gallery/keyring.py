@@ -65,7 +65,12 @@ class Keyring:
 
     @classmethod
     def read(cls, path: Path, secrets: Secrets) -> "Keyring":
-        slots, box = _parsed(path)
+        return cls.unpacked(_contents(path), path, secrets)
+
+    @classmethod
+    def unpacked(cls, contents: bytes, path: object, secrets: Secrets) -> "Keyring":
+        """`path` says in messages where the contents came from."""
+        slots, box = _parsed(contents, path)
         try:
             inner = json.loads(unsealed(derived(secrets.data, "keyring"), box))
         except InvalidTag:
@@ -82,6 +87,10 @@ class Keyring:
         )
 
     def write(self, path: Path, secrets: Secrets) -> None:
+        with private_file(path) as file:
+            file.write(self.packed(secrets))
+
+    def packed(self, secrets: Secrets) -> bytes:
         # The oldest administrator comes first, as the account of those who name none.
         accounts = sorted(self.slots, key=lambda account: account.role is not Role.ADMINISTRATOR)
         slots = [asdict(self.slots[account]) for account in accounts]
@@ -89,8 +98,7 @@ class Keyring:
         inner |= {"consents": self.consents, "settings": self.settings, "access": self.access}
         box = sealed(derived(secrets.data, "keyring"), json.dumps(inner).encode())
         body = json.dumps({"format": FORMAT, "slots": slots, "sealed": box.hex()}).encode()
-        with private_file(path) as file:
-            file.write(_checksum(body) + b"\n" + body)
+        return _checksum(body) + b"\n" + body
 
     def named(self, name: str) -> Account | None:
         return next((account for account in self.slots if folded(account.name) == folded(name)), None)
@@ -101,9 +109,13 @@ def key_file(gallery: Path) -> Path:
 
 
 def unlock(path: Path, account: str | None, passphrase: str) -> tuple[Secrets, KeySlot]:
+    return unlock_packed(_contents(path), path, account, passphrase)
+
+
+def unlock_packed(contents: bytes, path: object, account: str | None, passphrase: str) -> tuple[Secrets, KeySlot]:
     """An account that does not exist takes as long to refuse as a wrong passphrase."""
     of_type(account, str | None, tr("The account"))
-    slots, _ = _parsed(path)
+    slots, _ = _parsed(contents, path)
     fitting = [slot for slot in slots if not account or slot.tag == _tag(slot.salt, account)]
     secrets = (fitting or slots)[0].unlock(passphrase)
     if not fitting:
@@ -120,9 +132,9 @@ def check_passphrase(passphrase: str) -> None:
         raise InputError(tr("The passphrase is too short. Use {count} characters or more.", count=SHORTEST_PASSPHRASE))
 
 
-def _parsed(path: Path) -> tuple[list[KeySlot], bytes]:
+def _contents(path: Path) -> bytes:
     try:
-        checksum, _, body = path.read_bytes().partition(b"\n")
+        return path.read_bytes()
     except FileNotFoundError:
         raise DamageError(
             tr(
@@ -134,6 +146,10 @@ def _parsed(path: Path) -> tuple[list[KeySlot], bytes]:
         raise GalleryError(
             tr("Cannot read {path}: {cause}. Check its permissions.", path=path, cause=error.strerror)
         ) from error
+
+
+def _parsed(contents: bytes, path: object) -> tuple[list[KeySlot], bytes]:
+    checksum, _, body = contents.partition(b"\n")
     # The checksum only tells damage from a wrong passphrase. The sealed copy of the slots is what guards them.
     if checksum != _checksum(body):
         raise _damaged(path)
@@ -150,7 +166,7 @@ def _tag(salt: str, name: str) -> str:
     return keyed_hash(bytes.fromhex(salt), folded(name).encode(errors="surrogatepass")).hex()
 
 
-def _damaged(path: Path) -> DamageError:
+def _damaged(path: object) -> DamageError:
     return DamageError(
         tr(
             "The key file {path} is damaged. Put a copy back, or run `station recover` with the recovery key.",
@@ -159,7 +175,7 @@ def _damaged(path: Path) -> DamageError:
     )
 
 
-def check_format(path: Path, found: int, known: int) -> None:
+def check_format(path: object, found: int, known: int) -> None:
     if found > known:
         raise GalleryError(
             tr("{path} comes from a newer release (format {found}). Upgrade the station.", path=path, found=found)

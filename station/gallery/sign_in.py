@@ -14,15 +14,20 @@ from station.domain.site import FIRST_DESK
 from station.errors import AccessError, DamageError, GalleryError
 from station.gallery.audit import AuditLog
 from station.gallery.crypto import Secrets, new_recovery_key
-from station.gallery.keyring import Keyring, KeySlot, key_file, unlock
+from station.gallery.keyring import Keyring, KeySlot, key_file, unlock, unlock_packed
 from station.gallery.pin import Pin
-from station.gallery.sqlite import key_changes
-from station.gallery.sqlite.database import Database, exists
+from station.gallery.postgres import schema
+from station.gallery.postgres.address import ServerAddress, is_like_a_url
+from station.gallery.postgres.store import PostgresStore
+from station.gallery.sqlite import database, key_changes
 from station.gallery.sqlite.store import SqliteStore
 from station.gallery.store import Store
 from station.support import clock
 from station.support.arguments import as_path
 from station.support.language import tr
+
+# Where a gallery is: in a file, or on a server.
+Location = Path | ServerAddress
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Session:
     `desk` is the name of the desk at which it was made.
     """
 
-    path: Path
+    path: Location
     secrets: Secrets
     slot: KeySlot
     desk: str = FIRST_DESK
@@ -43,6 +48,8 @@ class Session:
 
     def open_store(self) -> Store:
         """In today's format."""
+        if isinstance(self.path, ServerAddress):
+            return PostgresStore(self.path, self.secrets)
         require(self.path)
         with ExitStack() as on_failure:
             store = on_failure.enter_context(closing(SqliteStore(self.path, self.secrets)))
@@ -54,7 +61,9 @@ class Session:
         return store
 
 
-def located(gallery: Path | str | None) -> Path:
+def located(gallery: Location | str | None) -> Location:
+    if isinstance(gallery, ServerAddress) or is_like_a_url(gallery):
+        return ServerAddress(str(gallery).strip())
     return as_path(default_gallery() if gallery is None or gallery == "" else gallery)
 
 
@@ -62,62 +71,67 @@ def default_gallery() -> Path:
     return platformdirs.user_data_path("station", appauthor=False) / "gallery.db"
 
 
-def require(path: Path) -> None:
+def exists(path: Location) -> bool:
+    return schema.holds_gallery(path) if isinstance(path, ServerAddress) else database.exists(path)
+
+
+def require(path: Location) -> None:
     if not exists(path):
         raise _absent(path)
 
 
-def require_none(path: Path) -> None:
-    if exists(path):
+def require_none(path: Location) -> None:
+    if isinstance(path, ServerAddress):
+        if exists(path):
+            raise GalleryError(tr("{path} holds a gallery already. Use that, or name an empty database.", path=path))
+    elif exists(path):
         raise GalleryError(tr("{path} exists already. Use it as it is, or name a new file.", path=path))
 
 
-def sign_in(path: Path, account: str | None, passphrase: str) -> Session:
+def sign_in(path: Location, account: str | None, passphrase: str) -> Session:
     """With no account named, it is the first administrator's."""
+    if isinstance(path, ServerAddress):
+        return Session(path, *unlock_packed(schema.packed_keyring(path), path, account, passphrase))
     require(path)
     if (staged := key_changes.staged_file(path)).exists():
         # A change of the key file was cut short. Any passphrase of either file serves to settle it.
         for keys in (key_file(path), staged):
             with suppress(AccessError, GalleryError):
-                with closing(Database(path, unlock(keys, account, passphrase)[0])) as db:
+                with closing(database.Database(path, unlock(keys, account, passphrase)[0])) as db:
                     key_changes.tidy(db)
                 break
     return Session(path, *unlock(key_file(path), account, passphrase))
 
 
-def create(path: Path, account: str | None, passphrase: str, settings: Settings, models: Pin) -> tuple[Session, str]:
+def create(
+    path: Location, account: str | None, passphrase: str, settings: Settings, models: Pin
+) -> tuple[Session, str]:
     """A new gallery's first session, and its recovery key, which is stored nowhere."""
     require_none(path)
     recovery_key, first = new_recovery_key(), Account(clean_account(account or FIRST_ACCOUNT), Role.ADMINISTRATOR)
     check_visible(first.name)
     secrets = Secrets.from_recovery_key(recovery_key)
     slot = KeySlot.made(first, passphrase, secrets)
-    with closing(SqliteStore(path, secrets)) as store, store.transaction():
-        store.db.migrate()
+    store = PostgresStore(path, secrets) if isinstance(path, ServerAddress) else SqliteStore(path, secrets)
+    with closing(store), store.creating():
         store.set_settings(settings)
         models.write(store)
         AuditLog(store).start(secrets.audit, first.name)
-        # A key file without its gallery may be the only way into one that was moved.
-        set_aside(key_file(path))
-        Keyring({first: slot}, []).write(key_file(path), secrets)
+        keyring = Keyring({first: slot}, [])
+        if isinstance(path, ServerAddress):
+            store.set_keyring(keyring)
+        else:
+            # A key file without its gallery may be the only way into one that was moved.
+            set_aside(key_file(path))
+            keyring.write(key_file(path), secrets)
     return Session(path, secrets, slot), recovery_key
 
 
-def recover(path: Path, recovery_key: str, account: str | None, passphrase: str) -> Session:
+def recover(path: Location, recovery_key: str, account: str | None, passphrase: str) -> Session:
     """Give an administrator, old or new, this passphrase. A key file that is lost or damaged is made anew."""
     require(path)
     secrets = Secrets.from_recovery_key(recovery_key)
-    try:
-        store = SqliteStore(path, secrets)
-    except DamageError:
-        raise AccessError(
-            tr(
-                "The recovery key does not open {path}. Check each group. If it is right, the gallery is damaged: "
-                "run `station restore` with a backup.",
-                path=path,
-            )
-        ) from None
-    with closing(store), store.transaction():
+    with closing(_recovered_store(path, secrets)) as store, store.transaction():
         store.db.migrate()
         try:
             keyring, lost = store.keyring(), False
@@ -130,10 +144,26 @@ def recover(path: Path, recovery_key: str, account: str | None, passphrase: str)
         keyring.slots.pop(Account(administrator.name, Role.OPERATOR), None)
         keyring.slots[administrator] = slot = KeySlot.made(administrator, passphrase, secrets)
         AuditLog(store).add(administrator.name, "use recovery key")
-        if lost:
+        if lost and isinstance(path, Path):
             set_aside(key_file(path))
         store.set_keyring(keyring)
     return Session(path, secrets, slot)
+
+
+def _recovered_store(path: Location, secrets: Secrets) -> SqliteStore | PostgresStore:
+    try:
+        if isinstance(path, Path):
+            return SqliteStore(path, secrets)
+        (store := PostgresStore(path, secrets)).refresh()
+        return store
+    except DamageError:
+        raise AccessError(
+            tr(
+                "The recovery key does not open {path}. Check each group. If it is right, the gallery is damaged: "
+                "run `station restore` with a backup.",
+                path=path,
+            )
+        ) from None
 
 
 def set_aside(path: Path) -> Path | None:
@@ -141,8 +171,10 @@ def set_aside(path: Path) -> Path | None:
     return path.rename(f"{path}.old-{clock.now():%Y%m%d-%H%M%S-%f}") if path.exists() else None
 
 
-def former_keyrings(gallery: Path, secrets: Secrets) -> list[Keyring]:
+def former_keyrings(gallery: Location, secrets: Secrets) -> list[Keyring]:
     """The key files with these secrets that were set aside at a gallery's place, the latest first."""
+    if isinstance(gallery, ServerAddress):
+        return []
     found = []
     for path in sorted(gallery.parent.glob(f"{glob.escape(key_file(gallery).name)}.old-*"), reverse=True):
         with suppress(GalleryError):
@@ -150,7 +182,9 @@ def former_keyrings(gallery: Path, secrets: Secrets) -> list[Keyring]:
     return found
 
 
-def _absent(path: Path) -> GalleryError:
+def _absent(path: Location) -> GalleryError:
+    if isinstance(path, ServerAddress):
+        return schema.no_gallery(path)
     if key_file(path).exists():
         return GalleryError(
             tr(

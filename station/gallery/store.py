@@ -3,7 +3,7 @@
 `tests/test_store.py` is the contract. Every method raises GalleryError if the store cannot be reached or is damaged.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,6 +48,9 @@ class PeopleStore(Protocol):
     def find(self, person_id: str) -> Person | None: ...
 
     def by_key(self, person_key: int) -> Person | None: ...
+
+    def expect(self, keys: Collection[int], templates: bool = False) -> None:
+        """A hint that these people are about to be read, for a store that can fetch them all at once."""
 
     def count(self, wanted: PeopleFilter = EVERYBODY) -> int: ...
 
@@ -161,8 +164,11 @@ class Store(Protocol):
     @property
     def events(self) -> EventStore: ...
 
+    def refresh(self) -> None:
+        """What is read from now on has all that others have committed. Otherwise a read may lag by a moment."""
+
     def transaction(self, write: bool = True) -> AbstractContextManager[None]:
-        """All or nothing, and one writer at a time, so that what a writer reads still holds. It may be nested."""
+        """All or nothing, and one writer at a time, whose reads never lag and still hold. It may be nested."""
 
     def erasing(self) -> AbstractContextManager[None]:
         """A transaction after which nothing that it erased can be read back from the store."""

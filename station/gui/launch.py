@@ -32,7 +32,7 @@ def open_window(entrance: Entrance, models: Path | None, account: str | None, pa
         raise StationError("There is no display for the window. Use a command instead; see `station --help`.")
     application()
     window = Window(entrance, Engines(models), Preferences(), account)
-    if passphrase and entrance.exists:
+    if passphrase and (entrance.shared or entrance.exists):
         window.gate.enter_with(passphrase)
     return window
 

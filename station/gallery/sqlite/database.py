@@ -1,7 +1,7 @@
 """One connection to a SQLCipher file: its key, its transactions, and its errors in plain words."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -70,12 +70,15 @@ class Database:
                     "fullfsync = ON",
                 ):
                     self._connection.execute(f"PRAGMA {pragma}")
-                self._connection.create_function("searchable", 1, searchable)
-                self._db = sqlite_utils.Database(self._connection, execute_plugins=False)
+                self._equip()
                 check_format(path, self.version, FORMAT_VERSION)
             except BaseException:
                 self.close()
                 raise
+
+    def _equip(self) -> None:
+        self._connection.create_function("searchable", 1, searchable)
+        self._db = sqlite_utils.Database(self._connection, execute_plugins=False)
 
     def close(self) -> None:
         self._connection.close()
@@ -114,6 +117,10 @@ class Database:
     def run(self, sql: str, *values: object) -> list[Any]:
         with self.explained():
             return self._connection.execute(sql, values).fetchall()
+
+    def run_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.explained():
+            self._connection.executemany(sql, rows)
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, if any."""
@@ -172,6 +179,18 @@ class Database:
         return explained_for(self.path)
 
 
+class MemoryDatabase(Database):
+    """A gallery's tables, empty and in memory. They may hold only a part of one, so no foreign key is enforced."""
+
+    def __init__(self) -> None:
+        self.path, self.afterwards = Path(":memory:"), None
+        self._connection = sqlcipher3.connect(":memory:", isolation_level=None)
+        for pragma in (f"page_size = {PAGE_BYTES}", "temp_store = MEMORY", "secure_delete = ON"):
+            self.run(f"PRAGMA {pragma}")
+        self._equip()
+        self.migrate()
+
+
 @contextmanager
 def explained_for(path: Path) -> Iterator[None]:
     try:
@@ -181,7 +200,7 @@ def explained_for(path: Path) -> Iterator[None]:
         if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             raise _damaged(path) from error
         if kind.startswith("SQLITE_BUSY"):
-            raise GalleryError(tr("Another program is keeping the gallery busy. Try again.")) from error
+            raise busy() from error
         raise GalleryError(
             tr(
                 "Cannot use {path}: {cause}. Nothing was changed. Check the free space and the permissions.",
@@ -189,6 +208,10 @@ def explained_for(path: Path) -> Iterator[None]:
                 cause=getattr(error, "strerror", None) or error,
             )
         ) from error
+
+
+def busy() -> GalleryError:
+    return GalleryError(tr("Another program is keeping the gallery busy. Try again."))
 
 
 def _damaged(path: Path) -> DamageError:

@@ -5,7 +5,7 @@ one small table, rather than rewrite the whole file.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -51,6 +51,9 @@ class PeopleTable:
     def by_key(self, person_key: int) -> Person | None:
         return next(iter(self._select("WHERE key = ?", person_key)), None)
 
+    def expect(self, keys: Collection[int], templates: bool = False) -> None:
+        """In a file, everybody is at hand."""
+
     def count(self, wanted: PeopleFilter = EVERYBODY) -> int:
         clause, values = _where(wanted)
         return self._db.value(f"SELECT count(*) FROM people {clause}", *values)
@@ -70,7 +73,11 @@ class PeopleTable:
             self._db.insert("people", _columns(person) | {"key": person.key, "revision": 0, "secret": new_key()})
 
     def erase(self, person_key: int, id_digest: bytes | None = None) -> None:
-        self._db.run("INSERT OR IGNORE INTO erased VALUES (?, ?, ?)", person_key, self.revision + 1, id_digest)
+        self._db.run("INSERT OR IGNORE INTO erased VALUES (?, ?, ?)", person_key, self._next_revision(), id_digest)
+        self.remove(person_key)
+
+    def remove(self, person_key: int) -> None:
+        """All of an erasure but its record."""
         for table in ("samples", "templates", "attempts", "events", "waits"):
             self._db.run(f"DELETE FROM {table} WHERE person = ?", person_key)
         self._db.run("DELETE FROM notes WHERE entry IN (SELECT id FROM audit WHERE person = ?)", person_key)
@@ -109,7 +116,7 @@ class PeopleTable:
         self._db.run("DELETE FROM templates WHERE person = ?", person_key)
         for subset, data in templates.items():
             self._db.insert("templates", {"traits": key(subset), "person": person_key, "data": sealed(secret, data)})
-        self._db.update("people", person_key, {"model": model, "revision": self.revision + 1})
+        self._db.update("people", person_key, {"model": model, "revision": self._next_revision()})
 
     def outdated(self, model: str) -> list[int]:
         # Two ranges use the index, which "not equal" would not.
@@ -124,6 +131,9 @@ class PeopleTable:
     def revision(self) -> int:
         (latest,) = self._db.run("SELECT (SELECT max(revision) FROM people), (SELECT max(revision) FROM erased)")
         return max(revision or 0 for revision in latest)
+
+    def _next_revision(self) -> int:
+        return self.revision + 1
 
     def changed_since(self, revision: int) -> list[int]:
         sql = "SELECT key FROM people WHERE revision > ? UNION ALL SELECT person FROM erased WHERE revision > ?"

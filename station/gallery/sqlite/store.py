@@ -1,11 +1,9 @@
 """A gallery file as a store."""
 
-import json
-from contextlib import AbstractContextManager
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from station.domain.settings import Settings
 from station.errors import DamageError
 from station.gallery.crypto import Secrets
 from station.gallery.keyring import Keyring, key_file
@@ -15,19 +13,30 @@ from station.gallery.sqlite.audit import AuditTable
 from station.gallery.sqlite.database import Database
 from station.gallery.sqlite.events import EventTable
 from station.gallery.sqlite.people import PeopleTable
+from station.gallery.sqlite.settings import SettingTables
 
 
-class SqliteStore:
+class SqliteStore(SettingTables):
     def __init__(self, path: Path, secrets: Secrets) -> None:
         """Opens the file in whatever format it has, and makes an empty one if there is none."""
+        super().__init__(Database(path, secrets))
         self.path, self._secrets = path, secrets
-        self.db = Database(path, secrets)
         self.people, self.attempts, self.audit = PeopleTable(self.db), AttemptTable(self.db), AuditTable(self.db)
         self.events = EventTable(self.db)
         self._keyring: tuple[object, Keyring] | None = None
 
+    def refresh(self) -> None:
+        """A file is always read as it is."""
+
     def transaction(self, write: bool = True) -> AbstractContextManager[None]:
         return self.db.transaction(write)
+
+    @contextmanager
+    def creating(self) -> Iterator[None]:
+        """A transaction in which a file, even an empty one, gets today's format."""
+        with self.transaction():
+            self.db.migrate()
+            yield
 
     def erasing(self) -> AbstractContextManager[None]:
         return self.db.rewriting("people", "notes")
@@ -35,26 +44,6 @@ class SqliteStore:
     @property
     def changes(self) -> object:
         return self.db.changes
-
-    def settings(self) -> Settings:
-        return Settings(**{name: json.loads(value) for name, value in self.db.run("SELECT name, value FROM settings")})
-
-    def set_settings(self, settings: Settings) -> None:
-        for name, value in asdict(settings).items():
-            self.db.run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
-        self.add_consent_text(settings.consent_version, settings.consent_text)
-
-    def consent_texts(self) -> dict[str, str]:
-        return dict(self.db.run("SELECT version, text FROM consent_texts"))
-
-    def add_consent_text(self, version: str, text: str) -> None:
-        self.db.run("INSERT OR IGNORE INTO consent_texts VALUES (?, ?)", version, text)
-
-    def pinned(self, name: str) -> str | None:
-        return self.db.value("SELECT value FROM pins WHERE name = ?", name)
-
-    def pin(self, name: str, value: str) -> None:
-        self.db.run("REPLACE INTO pins VALUES (?, ?)", name, value)
 
     def keyring(self) -> Keyring:
         path = key_file(self.path)

@@ -1,0 +1,1 @@
+"""The store on a PostgreSQL server, which several desks share and which sees only sealed rows."""
