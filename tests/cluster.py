@@ -60,12 +60,13 @@ class Cluster:
         if self._user:
             shutil.chown(path, self._user["user"])
 
-    def url(self, database="postgres", user="owner"):
-        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+    def url(self):
+        return f"postgresql://owner@127.0.0.1:{self.port}/postgres"
 
     def new_database(self):
-        self.run(f"CREATE DATABASE {(name := f'gallery{next(self._names)}')} STRATEGY FILE_COPY")
-        return self.url(name)
+        """A schema, which is as good as a database and far quicker to make."""
+        self.run(f"CREATE SCHEMA {(name := f'gallery{next(self._names)}')}")
+        return f"{self.url()}?options=-csearch_path%3D{name}"
 
     def run(self, sql, values=None, url=None):
         with psycopg.connect(url or self.url(), autocommit=True) as connection:

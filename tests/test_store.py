@@ -4,7 +4,6 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from cluster import server, url  # noqa: F401
 
 from station.domain.access import Access
 from station.domain.listings import ATTEMPT_FIELDS, EVERY_ATTEMPT, AttemptFilter, Excerpt, PeopleFilter
@@ -17,6 +16,7 @@ from station.gallery.pin import Pin
 from station.gallery.sign_in import create, located
 from station.gallery.store import Failures
 
+pytest_plugins = ["cluster"]
 EVERY = tuple(Trait)
 CONSENT = Consent("v1", "2027-01-01T10:00:00+00:00", "admin", "2099-01-01")
 

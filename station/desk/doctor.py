@@ -88,10 +88,8 @@ def _gallery(open_desk: Callable[[], Desk] | None) -> tuple[str, str]:
         for path in (gallery.path, key_file(gallery.path)) if isinstance(gallery.path, Path) else ():
             if sys.platform != "win32" and path.stat().st_mode & 0o077:
                 raise GalleryError(f"Other users have access to {path}. Run: chmod 600 {path}")
-        cautions = []
-        if isinstance(gallery.store, PostgresStore):
-            cautions = gallery.store.cautions()
-        found = [f"Every {'page' if isinstance(gallery.path, Path) else 'row'} is intact. People: {gallery.people.count():,}."]
+        part, cautions = ("row", gallery.store.cautions()) if isinstance(gallery.store, PostgresStore) else ("page", [])
+        found = [f"Every {part} is intact. People: {gallery.people.count():,}."]
         if desk.account.may(Permission.AUDIT):
             found.append(f"The audit log is whole: {desk.admin.check_audit():,} entries.")
         if approved := desk.scanners.approved():

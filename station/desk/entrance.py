@@ -46,8 +46,7 @@ class Entrance:
 
         `desk` is this desk's name, if not the one that this computer keeps.
         """
-        self.is_default = gallery is None or gallery == ""
-        self.path = sign_in.located(Preferences().get(_JOINED) if self.is_default else gallery)
+        self.path = sign_in.located(Preferences().get(_JOINED) if gallery is None or gallery == "" else gallery)
         name = Preferences().get(DESK_NAME) if desk is None else desk
         self.given_name = None if name is None else clean_desk(name)
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from station.domain.access import Access
@@ -30,8 +31,8 @@ from station.gallery.store import Fields
 from station.support import clock
 from station.support.language import tr
 
-# The pin by which a file knows that a server has taken its place.
-MOVED = "moved"
+# The pins by which a file knows that a server has taken its place, and the server whose place it took.
+MOVED, SUCCEEDS = "moved", "succeeds"
 
 
 class Gallery:
@@ -80,6 +81,13 @@ class Gallery:
     @property
     def desk(self) -> str:
         return self.session.desk
+
+    @property
+    def place(self) -> str:
+        """The same for a gallery wherever `move` has taken it, and another for any copy of it."""
+        if isinstance(self.path, Path):
+            return str(self.path)
+        return json.loads(self.store.pinned(SUCCEEDS) or "{}").get(self.path.database, self.path.database)
 
     @property
     def direction(self) -> Direction:

@@ -4,7 +4,7 @@ import json
 
 from station.errors import InputError
 from station.gallery import sign_in
-from station.gallery.gallery import MOVED, Gallery
+from station.gallery.gallery import MOVED, SUCCEEDS, Gallery
 from station.gallery.postgres.address import ServerAddress
 from station.gallery.postgres.upload import upload
 from station.gallery.sqlite.store import SqliteStore
@@ -20,6 +20,7 @@ def move(gallery: Gallery, address: ServerAddress, progress: Progress) -> int:
     with gallery.transaction():
         people = gallery.people.count()
         gallery.record("move", detail=f"{people} people, to {address}")
+        gallery.store.pin(SUCCEEDS, json.dumps({address.database: gallery.place}))
         upload(gallery.store, gallery.keyring, address, gallery.session.secrets, progress)
         gallery.store.pin(MOVED, json.dumps({"from": str(gallery.path), "to": address.url}))
     return people

@@ -42,6 +42,10 @@ class Session:
     slot: KeySlot
     desk: str = FIRST_DESK
 
+    @property
+    def shared(self) -> bool:
+        return isinstance(self.path, ServerAddress)
+
     def require_administrator(self) -> None:
         """For a gallery that cannot be opened, whose accounts are therefore unknown."""
         Account("", Role.ADMINISTRATOR if self.secrets.audit else Role.OPERATOR).require(Permission.BACK_UP)

@@ -1,44 +1,24 @@
 """What stands before the desk: first-run set-up, the recovery key, signing in, and recovery."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QLineEdit
 
 from station.desk import Desk, Entrance, Session
 from station.domain.accounts import FIRST_ACCOUNT
+from station.domain.sharing import NO_GALLERY
 from station.errors import StationError
+from station.gui.gate_forms import Form, JoinForm
 from station.gui.parts import intake
-from station.gui.parts.basics import Notice, button, card, column, form, holder, label, line, row
+from station.gui.parts.basics import Notice, button, card, column, holder, label, line, row
 from station.gui.parts.dialogs import NewPassphrase
 from station.gui.parts.printing import as_paragraphs, print_html
 from station.gui.shell import Result, Shell
 from station.support import assets, clock
 from station.support.language import tr
-
-
-class Form(QFrame):
-    def __init__(
-        self,
-        title: str,
-        text: str,
-        fields: Mapping[str, QWidget],
-        action: tuple[str, Callable[[], None]],
-        others: Mapping[str, Callable[[], None]],
-    ) -> None:
-        super().__init__()
-        self.fields, self.notice = fields, Notice()
-        self.submit_button = button(*action, "primary")
-        self.other_buttons = [button(*other) for other in others.items()]
-        buttons = row(*self.other_buttons, None, self.submit_button)
-        self.setLayout(
-            column(label(title, "title"), label(text, "hint"), form(fields), self.notice, buttons, spacing=14)
-        )
-        for field in fields.values():
-            if isinstance(field, QLineEdit):
-                field.returnPressed.connect(self.submit_button.click)
 
 
 class Gate(QFrame):
@@ -47,7 +27,9 @@ class Gate(QFrame):
     def __init__(self, shell: Shell, entrance: Entrance, account: str | None) -> None:
         super().__init__()
         self.setObjectName("gate")
-        self._shell, self._path, self._entrance = shell, entrance.path, entrance
+        self._shell, self._entrance = shell, entrance
+        # Whether this computer is to keep the entrance, once somebody has got in by it.
+        self._joining = False
         self._new: Session | None = None
         self._backup = Path()
         self.account, self.passphrase = (
@@ -72,21 +54,19 @@ class Gate(QFrame):
         logo = QLabel()
         logo.setPixmap(QIcon(str(assets.RESOURCES / "icon.svg")).pixmap(QSize(52, 52), self.devicePixelRatio()))
         self._lone = Notice()
-        self._box = card(logo, self._lone, *self._forms, spacing=14, margin=28)
+        self.join_button = button(tr("Join a shared gallery…"), self._offer_joining)
+        self._box = card(holder(row(logo, None, self.join_button)), self._lone, *self._forms, spacing=14, margin=28)
         self._box.setFixedWidth(600)
         self.setLayout(column(None, row(None, self._box, None), None))
         self.key_kept.toggled.connect(self.keep.submit_button.setEnabled)
+        self.join.chosen.connect(self._change_entrance)
         self.reset()
 
     def _make_forms(self) -> tuple[Form, ...]:
         restore, back = {tr("Restore a backup…"): self._choose_backup}, {tr("Back"): self.reset}
         self.set_up = Form(
             tr("Set up the station"),
-            tr(
-                "This makes an encrypted gallery at {path}, and its first administrator. "
-                "Choose a passphrase of several words.",
-                path=self._path,
-            ),
+            "",
             {tr("Administrator"): self.first_account, **self.first_passphrase.fields},
             (tr("Create the gallery"), self._create),
             restore,
@@ -103,7 +83,7 @@ class Gate(QFrame):
         )
         self.sign_in = Form(
             tr("Sign in"),
-            str(self._path),
+            "",
             {tr("Account"): self.account, tr("Passphrase"): self.passphrase},
             (tr("Sign in"), self._sign_in),
             {tr("Use the recovery key"): lambda: self._show(self.recover)} | restore,
@@ -129,22 +109,57 @@ class Gate(QFrame):
             (tr("Restore"), self._restore),
             back,
         )
-        return self.set_up, self.keep, self.sign_in, self.recover, self.restore
+        self.join = JoinForm(self.reset)
+        return self.set_up, self.keep, self.sign_in, self.recover, self.restore, self.join
 
     def reset(self, reason: object = "") -> None:
-        self._new = None
-        self._show(self.sign_in if self._entrance.exists else self.set_up)
+        """A server is not asked here whether it has a gallery, as it may keep the window waiting."""
+        self._new, entrance = None, self._entrance
+        self.sign_in.text.setText(str(entrance.path))
+        self.set_up.text.setText(
+            tr(
+                "This makes an encrypted gallery at {path}, and its first administrator. "
+                "Choose a passphrase of several words.",
+                path=entrance.path,
+            )
+        )
+        self.join_button.setText(tr("Change the gallery…") if entrance.shared else tr("Join a shared gallery…"))
+        self._show(self.sign_in if entrance.shared or entrance.exists else self.set_up)
         self.current.notice.say(reason)
+
+    def _offer_joining(self) -> None:
+        self.join.start_from(self._entrance)
+        self._show(self.join)
+
+    def _change_entrance(self, entrance: Entrance) -> None:
+        def reached(exists: bool) -> None:
+            self._entrance, self._joining = entrance, entrance.shared
+            self.reset()
+            if entrance.shared and not exists:
+                self._offer_set_up()
+
+        self._run(lambda: entrance.exists, reached)
+
+    def _offer_set_up(self) -> None:
+        self._show(self.set_up)
+        self.set_up.notice.say(tr("This database holds no gallery yet. If you expected one, check the URL."), "")
+
+    def _open(self, session: Session) -> None:
+        if self._joining:
+            self._joining = False
+            self._shell.sign_in.call(self._entrance.keep, failed=self._shell.complain)
+        self.opened.emit(session)
 
     def say_only(self, text: object) -> None:
         """For a window that asks for nothing."""
-        for each in self._forms:
+        for each in (*self._forms, self.join_button):
             each.hide()
         self._lone.say(text, "")
 
     def _show(self, chosen: Form) -> None:
         self.current = chosen
         self._box.setEnabled(True)
+        self.join_button.setVisible(chosen in (self.set_up, self.sign_in))
         self.wipe()
         for each in self._forms:
             each.setVisible(each is chosen)
@@ -168,6 +183,8 @@ class Gate(QFrame):
             self.passphrase.setText("")
             if self.current is self.sign_in:
                 self.passphrase.setFocus()
+                if error.code == NO_GALLERY:
+                    self._offer_set_up()
 
         self._box.setEnabled(False)
         self.current.notice.say(tr("One moment…"), "")
@@ -186,9 +203,9 @@ class Gate(QFrame):
             return
 
         def job() -> tuple[Session, str, str]:
-            engines, progress = self._shell.engines, self._shell.sign_in.progress
+            engines, progress, entrance = self._shell.engines, self._shell.sign_in.progress, self._entrance
             with Desk.create(
-                self._path, engines, passphrase=passphrase, account=account, desk=self._entrance.desk, progress=progress
+                entrance.path, engines, passphrase=passphrase, account=account, desk=entrance.desk, progress=progress
             ) as desk:
                 return desk.session, desk.recovery_key or "", desk.settings.pack
 
@@ -212,26 +229,27 @@ class Gate(QFrame):
         text = tr(
             "{key}\nThis key opens the gallery {path} without a passphrase. Keep it locked away from that computer.",
             key=self.key.text(),
-            path=self._path,
+            path=self._entrance.path,
         )
         print_html(self, as_paragraphs(tr("Recovery key of {day}", day=clock.today()), text))
 
     def _continue(self) -> None:
         session, self._new = self._new, None
         self._box.setEnabled(False)
-        self.opened.emit(session)
+        assert session
+        self._open(session)
 
     def _sign_in(self) -> None:
         self.enter_with(self.passphrase.text())
 
     def enter_with(self, passphrase: str) -> None:
         account = self.account.text().strip()
-        self._run(lambda: self._entrance.sign_in(account, passphrase), self.opened.emit)
+        self._run(lambda: self._entrance.sign_in(account, passphrase), self._open)
 
     def _recover(self) -> None:
         key, account = self.typed_key.text(), self.recovered_account.text().strip()
         if (passphrase := self._agreed(self.new_passphrase)) is not None:
-            self._run(lambda: self._entrance.recover(key, account, passphrase), self.opened.emit)
+            self._run(lambda: self._entrance.recover(key, account, passphrase), self._open)
 
     def _choose_backup(self) -> None:
         if path := intake.choose_file(self, tr("Restore"), tr("Backups (*.db);;All files (*)")):

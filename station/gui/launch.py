@@ -63,6 +63,7 @@ def run(window: Window) -> None:
 def picture_of_demo(session: Session, engines: Engines, path: Path) -> None:
     """Verify the first of the cast in a window that is not on any screen, and save how it looks."""
     application("-platform", "offscreen")
+    assert isinstance(session.path, Path)
     window = DemoWindow(session.path, engines)
     window.resize(1366, 768)
     window.show()

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from station.errors import InputError
 from station.support.language import tr
@@ -24,7 +25,7 @@ class ServerAddress:
     def __post_init__(self) -> None:
         if not self.url.startswith(_SCHEMES):
             raise malformed()
-        if _SECRET.search(self.url):
+        if _SECRET.search(unquote(self.url.replace("%40", ""))):
             raise InputError(
                 tr(
                     "The gallery's URL holds a password, which other users of this computer could read. "
@@ -34,6 +35,11 @@ class ServerAddress:
 
     def __str__(self) -> str:
         return self.url
+
+    @property
+    def database(self) -> str:
+        """Without the user and the options of TLS, in which desks may differ."""
+        return re.sub(r"^\w+://([^/?@]*@)?|[?&](ssl\w+|user|passfile)=[^&]*", "", self.url)
 
 
 def is_like_a_url(place: object) -> bool:
