@@ -13,7 +13,7 @@ from station.desk import Desk, Engines, Session
 from station.desk.api import Status
 from station.domain.accounts import Account, Permission
 from station.errors import AccessError, StationError
-from station.gui.wording import for_window
+from station.gui.remedies import for_window
 from station.gui.worker import Worker
 
 POLL_MILLISECONDS = 1500

@@ -21,8 +21,8 @@ from station.gui.pages.plots import Legend, Plots
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, holder, label, menu_button, row
 from station.gui.parts.dialogs import ReportDialog, ask_reason
+from station.gui.remedies import for_window
 from station.gui.shell import Shell
-from station.gui.wording import for_window
 from station.papers.classic.curves import validation_curves
 from station.support.language import tr
 

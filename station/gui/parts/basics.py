@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from station.errors import StationError
-from station.gui.wording import for_window
+from station.gui.remedies import for_window
 from station.support.text import shown
 
 Box = TypeVar("Box", bound=QBoxLayout)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import station
-from station.gui.wording import for_window
+from station.gui.remedies import for_window
 
 SOURCE = Path(station.__file__).parent
 # What only commands run.
