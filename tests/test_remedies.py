@@ -30,7 +30,8 @@ def messages():
 
 
 def test_no_message_names_a_flag_a_command_a_manifest_or_a_digest_in_the_window():
-    found = list(messages())
+    # A part of a message is taken to end one.
+    found = [f"{text}." if text.endswith(")") else text for text in messages()]
     assert len([text for text in found if JARGON.search(text)]) > 20
     assert [text for text in map(for_window, found) if JARGON.search(text)] == []
 

@@ -35,6 +35,10 @@ def _remedies() -> dict[str, str]:
         "run `station restore` with a backup.": restore,
         "Run `station restore` with a backup.": restore.capitalize(),
         "Run `station init`, or name one with --gallery.": tr("Set one up, or restore a backup."),
+        "Run `station init`, or `station move` to bring one.": tr("Check the address, or set one up there."),
+        "Run `station restore` with a backup, and the URL of a new, empty database.": tr(
+            "Have a backup restored into a new, empty database."
+        ),
         "Check --models or STATION_MODELS.": tr("Check how the station is started."),
         "Paths start at the manifest.": tr("Paths start at the list's folder."),
         "(station models use opencv --from DIR), or run: station models use builtin": tr(
