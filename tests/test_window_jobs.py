@@ -271,6 +271,7 @@ def test_a_supervisor_reviews_the_threshold_and_nothing_changes_until_apply(no_c
     qtbot.keyClicks(page.target, "250000\r")
     driver.until(lambda: page.plots.line.value() == threshold_for(4e-6))
     driver.press(page.apply_button)
+    driver.answer("A stricter aim")
     assert desk.verify(NEW.id, **weak).threshold == threshold_for(4e-6)
 
 
