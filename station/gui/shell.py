@@ -74,7 +74,7 @@ class Shell(QObject):
 
     def complain(self, error: StationError) -> None:
         if self.state:
-            self.said.emit(for_window(str(error)), "warn")
+            self.said.emit(str(error), "warn")
 
     def use(self, session: Session | None) -> None:
         self.front.use(session)

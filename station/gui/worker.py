@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from station.desk import Desk, Engines, Session
 from station.errors import AccessError, StationError
+from station.gui.remedies import for_window
 from station.support.language import tr
 from station.support.progress import Item
 
@@ -101,6 +102,7 @@ class Worker(QObject):
         try:
             outcome = job()
         except StationError as error:
+            error.args = (for_window(str(error)),)
             outcome = error.with_traceback(None)
         except Exception as error:
             # Where, but not what: an exception's text can quote a name or a template.

@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from station.desk import Approval, Desk
 from station.desk.importing import ImportReport, columns_in
 from station.errors import StationError
-from station.gui.pages.import_preview import ChangeTable, ColumnChoices, without_options
+from station.gui.pages.import_preview import ChangeTable, ColumnChoices
 from station.gui.parts.basics import Notice, button, column, holder, label, row
 from station.gui.parts.dialogs import Dialog, Question, ReportDialog, reading_box
+from station.gui.remedies import for_window
 from station.gui.shell import Shell
 from station.support.language import tr
 
@@ -118,7 +119,7 @@ class ImportDialog(Dialog):
         self.notice.say(
             tr("Choose the columns on the left: the id, at least one more, and any that is marked as unclear.")
             if unclear
-            else without_options(error)
+            else error
         )
 
     def _ask_supervisor(self) -> None:
@@ -144,7 +145,7 @@ class ImportDialog(Dialog):
         page, title = self._page, self.windowTitle()
         self._shell.in_background(
             lambda desk: run(desk, consent=needed and desk.take_consent(version=version)),
-            lambda report: ReportDialog(page, title, without_options(replace(report, columns={}))),
+            lambda report: ReportDialog(page, title, for_window(str(replace(report, columns={})))),
         )
         self.accept()
 

@@ -1,6 +1,5 @@
 """The parts of the import dialog: which column is which, and the table of what would change."""
 
-import re
 from functools import partial
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
@@ -13,17 +12,13 @@ from station.desk.importing import ImportReport
 from station.gui import theme
 from station.gui.parts.basics import choice, column, form, label
 from station.gui.parts.table import Index
+from station.gui.remedies import for_window
 from station.support.language import tr
 from station.support.text import shown
 
 _ROOT = QModelIndex()
 _ROLE = Qt.ItemDataRole
 _CHOICES_WIDTH, _COLUMN_WIDTHS, _ROW_HEIGHT = 290, (120, 200), 32
-
-
-def without_options(text: object) -> str:
-    """The core's messages name a command's option in brackets, where the window has a box."""
-    return re.sub(r" \(--[^)]*\)", "", str(text))
 
 
 class ColumnChoices(QFrame):
@@ -106,7 +101,7 @@ class _Changes(QAbstractTableModel):
         line = self.lines[index.row()]
         if role == _ROLE.ForegroundRole and index.column() == 0:
             return theme.colour(line[-1])
-        return shown(without_options(line[index.column()])) if role == _ROLE.DisplayRole else None
+        return shown(for_window(line[index.column()])) if role == _ROLE.DisplayRole else None
 
 
 class ChangeTable(QTableView):

@@ -21,7 +21,6 @@ from station.gui.pages.plots import Legend, Plots
 from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, choice, column, holder, label, menu_button, row
 from station.gui.parts.dialogs import ReportDialog, ask_reason
-from station.gui.remedies import for_window
 from station.gui.shell import Shell
 from station.papers.classic.curves import validation_curves
 from station.support.language import tr
@@ -161,7 +160,7 @@ class ThresholdsPage(Page):
         def arrived(outcome: Study | StationError) -> None:
             if request == self._request:
                 self._studying = False
-                self._show_study(outcome if isinstance(outcome, Study) else Study(for_window(str(outcome)), {}))
+                self._show_study(outcome if isinstance(outcome, Study) else Study(str(outcome), {}))
                 if self._stale and source != MANIFEST:
                     self._stale = False
                     self._load()
