@@ -4,9 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox
 
 from station.capture import devices
-from station.capture.cameras import SCANNER
 from station.capture.rig import FACE_CAMERA, IRIS_CAMERA
-from station.desk import Desk
 from station.domain.traits import Trait
 from station.gui.pages.camera_panel import CameraPanel
 from station.gui.pages.page import Page
@@ -35,7 +33,6 @@ class CamerasPage(Page):
         for panel in (self.face, self.iris):
             self._timer.timeout.connect(panel.measure)
             panel.trial_begins.connect(self._end_trials)
-        shell.changed.connect(self._read_approvals)
 
     def enter(self) -> None:
         self._timer.start()
@@ -49,16 +46,6 @@ class CamerasPage(Page):
     def _end_trials(self) -> None:
         for panel in (self.face, self.iris):
             panel.set_trying(False)
-
-    def _read_approvals(self) -> None:
-        """Another program may have approved a scanner, or revoked one."""
-        cameras = self.shell.cameras
-
-        def read(desk: Desk) -> None:
-            cameras.trusted = desk.scanners.approved()
-
-        if any(one and one.kind == SCANNER for one in cameras.choices.values()):
-            self.shell.front.submit(read)
 
     def _search(self) -> None:
         def found(cameras: list[devices.VideoDevice]) -> None:
