@@ -128,7 +128,8 @@ class PersonPanel(QFrame):
             picture.show_image(crops.get(trait))
         self.lift_action.setVisible(bool(wait))
         found = warnings(self.person) if self.person else []
-        self.notice.say("\n".join(filter(None, (*found, str(wait or "")))))
+        tone = "bad" if self.person and self.person.access.bar else "warn"
+        self.notice.say("\n".join(filter(None, (*found, str(wait or "")))), tone)
 
     def _sign_in_or_out(self, person: Person) -> None:
         if person.passage.on_site:
