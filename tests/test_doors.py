@@ -20,7 +20,7 @@ import httpcore2
 import pytest
 
 from station.desk import Desk, pins
-from station.desk.doors.receiver import DeliveryError, Message, receivers_of
+from station.desk.doors.receiver import DeliveryError, Notification, receivers_of
 from station.errors import InputError
 from station.synthetic.people import CAST
 
@@ -227,7 +227,7 @@ def test_a_backup_that_is_opened_tells_nobody_until_it_is_made_the_one_in_use(
 def test_a_clock_that_is_set_back_gives_a_door_no_more_time(desk, server, later, monkeypatch):
     desk.doors.add_webhook("Turnstile", server.url)
     (event,) = desk.gallery.store.events.since(desk.site.latest_event() - 1, 1)
-    message = Message.of(event, receivers_of(desk.gallery)[0], opens=True)
+    message = Notification.of(event, receivers_of(desk.gallery)[0], opens=True)
     later(hours=-1)
     monkeypatch.setattr("station.desk.doors.receiver.time", SimpleNamespace(monotonic=lambda: time.monotonic() + 61))
     with pytest.raises(DeliveryError, match="in time"):

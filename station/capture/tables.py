@@ -32,7 +32,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Table:
+class ListTable:
     """`rows` are those below the header, with their numbers. They are read once, as they are asked for."""
 
     path: Path
@@ -83,7 +83,7 @@ class Table:
         raise InputError(message, "columns")
 
 
-def read_table(path: Path, given: Mapping[str, str], fields: Collection[str] = FIELDS) -> Table:
+def read_table(path: Path, given: Mapping[str, str], fields: Collection[str] = FIELDS) -> ListTable:
     """The header is the row near the top that names most of the `fields`. `given` is as for `columns_of`."""
 
     def header(rows: Iterable[list[str]]) -> tuple[tuple[int, int], int, Columns]:
@@ -105,14 +105,14 @@ def read_table(path: Path, given: Mapping[str, str], fields: Collection[str] = F
         width = len(columns.headers)
         numbered = enumerate(sheets[name][start:], start + 1)
         rows = ((number, (row + [""] * width)[:width]) for number, row in numbered if any(row))
-        return Table(path, columns, rows, given, [other for other in sheets if other != name and headers[other][1]])
+        return ListTable(path, columns, rows, given, [other for other in sheets if other != name and headers[other][1]])
     lines = list(io.StringIO(_text(path, data), newline=None))
     tried = {
         one: header(next(_csv_reader([line[:10_000]], delimiter=one), []) for line in lines) for one in _DELIMITERS
     }
     delimiter = max(tried, key=lambda one: tried[one][0])
     _, start, columns = tried[delimiter]
-    return Table(path, columns, _rows(path, lines, start, delimiter), given)
+    return ListTable(path, columns, _rows(path, lines, start, delimiter), given)
 
 
 def _bytes(path: Path) -> bytes:

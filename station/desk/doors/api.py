@@ -18,7 +18,7 @@ from station.desk.doors.receiver import (
     DOORS_MOVED,
     PLACE,
     DeliveryError,
-    Message,
+    Notification,
     Receiver,
     ReceiverMode,
     ReceiverState,
@@ -88,7 +88,7 @@ class Doors:
         self._require_sending()
         receiver = self._named(name)
         event = self._gallery.record("test receiver", detail=self._described(receiver))
-        message = Message.of(replace(event, kind="test"), receiver, opens=receiver.mode == ReceiverMode.DOOR)
+        message = Notification.of(replace(event, kind="test"), receiver, opens=receiver.mode == ReceiverMode.DOOR)
         # A feed gets the test's own audit entry too, under the usual id.
         failure = try_sending(receiver, replace(message, id=f"{message.id}_test"))
         receiver.note(self._gallery, failure)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from station.capture.preferences import Preferences
-from station.desk.doors.receiver import DeliveryError, Message, Receiver
+from station.desk.doors.receiver import DeliveryError, Notification, Receiver
 from station.support.language import tr
 
 _ALLOWED = "allowed commands"
@@ -31,7 +31,7 @@ def _digest(command: Sequence[str]) -> str:
     return hashlib.sha256(json.dumps(list(command)).encode()).hexdigest()
 
 
-def send(receiver: Receiver, message: Message) -> None:
+def send(receiver: Receiver, message: Notification) -> None:
     if _digest(receiver.command) not in Preferences().get(_ALLOWED, []):
         raise DeliveryError(tr("The command was added on another computer, or by another user of it. Add it here."))
     environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(_PRIVATE_VARIABLES)}

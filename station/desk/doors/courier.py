@@ -11,7 +11,7 @@ from functools import partial
 
 from station.desk.doors import webhook
 from station.desk.doors.feed import EventFeed, FeedStep
-from station.desk.doors.receiver import DOORS_MOVED, Message, Receiver, ReceiverMode, receivers_of, why_silenced
+from station.desk.doors.receiver import DOORS_MOVED, Notification, Receiver, ReceiverMode, receivers_of, why_silenced
 from station.desk.doors.sending import try_sending
 from station.domain.site import Event
 from station.errors import StationError
@@ -87,7 +87,7 @@ class Courier:
                 # As it is read back, it has the person. They may have been erased this instant.
                 stored = self._gallery.store.events.since(event.number - 1, 1)
                 named = next((one for one in stored if one.number == event.number), event)
-                message = Message.of(named, receiver, opens=True)
+                message = Notification.of(named, receiver, opens=True)
                 self._opening[message.id] = receiver
                 self._start(partial(self._open, self._gallery.session, receiver, message))
 
@@ -99,7 +99,7 @@ class Courier:
         self._threads = {thread, *filter(threading.Thread.is_alive, self._threads)}
         thread.start()
 
-    def _open(self, session: Session, receiver: Receiver, message: Message) -> None:
+    def _open(self, session: Session, receiver: Receiver, message: Notification) -> None:
         failure = try_sending(receiver, message)
         self._opening.pop(message.id, None)
         if failure:

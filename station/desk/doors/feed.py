@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from station.desk import pins
-from station.desk.doors.receiver import Message, Receiver
+from station.desk.doors.receiver import Notification, Receiver
 from station.desk.doors.sending import try_sending
 from station.domain import site
 from station.gallery.gallery import Gallery
@@ -53,7 +53,7 @@ class EventFeed:
         assert event
         in_time = clock.seconds_since(event.at) < site.OPEN_SECONDS - _LEAST_OPEN_SECONDS
         opens = not tries and in_time and event.opens(self._gallery.desk)
-        failure = try_sending(self._receiver, Message.of(event, self._receiver, opens))
+        failure = try_sending(self._receiver, Notification.of(event, self._receiver, opens))
         with pins.changing(self._gallery, self._receiver.pin) as record:
             is_news = failure != record.get("failure")
             if record.get("lease") == lease:

@@ -102,7 +102,7 @@ class ReceiverState:
 
 
 @dataclass(frozen=True)
-class Message:
+class Notification:
     """The `id` is the same at every try.
 
     No byte of it may leave after `until`, nor after `monotonic_until`: the wall clock can be set back when the network

@@ -16,7 +16,7 @@ from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 from station.capture.network.address import Address
-from station.desk.doors.receiver import DeliveryError, Message, Receiver, too_slow
+from station.desk.doors.receiver import DeliveryError, Notification, Receiver, too_slow
 from station.support import clock
 from station.support.language import tr
 
@@ -54,7 +54,7 @@ def _client(secure: bool, abortive: bool) -> "httpx2.Client":
     return httpx2.Client(transport=transport, trust_env=False)
 
 
-def send(receiver: Receiver, message: Message) -> None:
+def send(receiver: Receiver, message: Notification) -> None:
     """On a thread of its own, since no time limit of the client covers a name lookup, or an answer that trickles."""
     outcome, seconds = Future[None](), message.seconds_left()
 
@@ -76,7 +76,7 @@ def send(receiver: Receiver, message: Message) -> None:
         raise too_slow() from None
 
 
-def _exchange(receiver: Receiver, message: Message) -> None:
+def _exchange(receiver: Receiver, message: Notification) -> None:
     import httpx2
 
     def before_each_step(step: str, details: dict[str, Any]) -> None:

@@ -66,7 +66,7 @@ def import_people(
         dry_run, listing.has_images, listing.columns, refused=listing.refused, ignored=listing.ignored
     )
     plans = Planner(gallery, listing, report, allow_erased).plans(progress)
-    run = _Run(gallery, listing, report, allow_partial)
+    run = _Importer(gallery, listing, report, allow_partial)
     # First the records alone, so that leavers lose their access at once, however long the photos take.
     plain = [plan for plan in plans if plan.has_left or not plan.has_images]
     for start in progress(range(0, len(plain), _AT_ONCE), tr("Updating")):
@@ -83,7 +83,7 @@ def import_people(
 
 
 @dataclass
-class _Run:
+class _Importer:
     gallery: Gallery
     listing: Listing
     report: ImportReport
