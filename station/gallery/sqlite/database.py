@@ -148,12 +148,20 @@ class Database:
             with self.transaction():
                 yield
                 for table in tables:
-                    self.run(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
-                    self.run(f"DELETE FROM {table}")
-                    self.run(f"INSERT INTO {table} SELECT * FROM kept")
-                    self.run("DROP TABLE kept")
+                    self._rewrite(table)
         finally:
             self.run("PRAGMA foreign_keys = ON")
+
+    def _rewrite(self, table: str) -> None:
+        """Between tables that are alike, indexes too, SQLite copies each index in order instead of building it anew."""
+        own = "SELECT type, name, sql FROM sqlite_schema WHERE tbl_name = ? AND sql NOT NULL ORDER BY type = 'index'"
+        for kind, name, sql in self.run(own, table):
+            head = "TEMP TABLE kept" if kind == "table" else f"INDEX kept_{name} ON kept"
+            self.run(f"CREATE {head} {sql[sql.index('(') :]}")
+        self.run(f"INSERT INTO kept SELECT * FROM {table}")
+        self.run(f"DELETE FROM {table}")
+        self.run(f"INSERT INTO {table} SELECT * FROM kept")
+        self.run("DROP TABLE kept")
 
     def check(self) -> None:
         """Read every page, also the free ones. Raises DamageError for a changed byte or a broken structure."""
