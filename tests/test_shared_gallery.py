@@ -10,6 +10,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from helpers import PASSPHRASE, add_token, copied
 
 from station.desk import Desk, Entrance, entrance
@@ -302,7 +306,7 @@ def test_a_password_in_the_url_is_refused_and_never_repeated(place):
     assert "ter2" not in str(refusal.value)
 
 
-def test_the_password_comes_from_libpq_and_tls_is_checked(server, url, monkeypatch, tmp_path):
+def test_the_password_comes_from_libpq_and_is_never_shown(server, url, monkeypatch):
     rules = server.data / "pg_hba.conf"
     rules.write_text("host all guarded 127.0.0.1/32 scram-sha-256\n" + rules.read_text())
     server.run("CREATE ROLE guarded LOGIN PASSWORD 'hunter2'")
@@ -314,11 +318,51 @@ def test_the_password_comes_from_libpq_and_tls_is_checked(server, url, monkeypat
         guarded.require()
     monkeypatch.setenv("PGPASSWORD", "hunter2")
     assert ("hunter2" in str(refusal.value), guarded.exists) == (False, False)
-    with pytest.raises(GalleryError, match="needs TLS"):
-        Entrance(f"{url}&sslmode=verify-full").require()
+
+
+def certificate(path):
+    """Self-signed, for the loopback address. Returns its key."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=127.0.0.1")
+    signed = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    path.write_bytes(signed.sign(key, hashes.SHA256()).public_bytes(Encoding.PEM))
+    return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+
+
+def test_a_server_that_counts_as_another_computer_must_prove_itself(server, url, desk, monkeypatch, tmp_path):
+    monkeypatch.setattr("station.gallery.postgres.address._is_here", lambda _: False)
+    certificate(stranger := tmp_path / "stranger.crt")
+    monkeypatch.setenv("PGSSLROOTCERT", str(stranger))
+    with pytest.raises(GalleryError, match=r"does not support SSL.*needs TLS"):
+        entrance.move(desk.gallery, url)
+    (key := server.data / "server.key").write_bytes(certificate(own := server.data / "server.crt"))
+    key.chmod(0o600)
+    for file in (key, own):
+        server.own(file)
+    server.run("ALTER SYSTEM SET ssl = on")
+    server.stop()
+    server.start()
+    with pytest.raises(GalleryError, match=r"certificate verify failed.*needs TLS"):
+        entrance.move(desk.gallery, url)
+    monkeypatch.setenv("PGSSLROOTCERT", str(own))
+    assert entrance.move(desk.gallery, url) == 2
+
+
+def test_desks_carry_on_from_a_server_that_was_put_back(server, url, north, visits, caplog):
+    server.run("CREATE TABLE old_rows AS TABLE station_rows; CREATE TABLE old_head AS TABLE station_head", url=url)
+    north.records.register("since")
+    assert (north.count_people(), north.identify(**visits[ONE]).matched) == (3, True)
+    putting_back = "DELETE FROM station_{0}; INSERT INTO station_{0} TABLE old_{0};"
+    server.run(putting_back.format("rows") + putting_back.format("head"), url=url)
+    server.stop()
+    server.start()
+    assert (north.count_people(), north.identify(**visits[ONE]).matched) == (2, True)
+    assert ("gone back" in caplog.text, north.admin.check_audit() > 0) == (True, True)
 
 
 def test_commands_take_a_url(station, url, monkeypatch, tmp_path):
+    monkeypatch.setattr("station.gallery.keyring.stretched", lambda *_: bytes(32))
+    monkeypatch.setattr("station.desk.doctor._models", lambda _: ("ok", ""))
     monkeypatch.setenv("STATION_GALLERY", url)
     monkeypatch.setattr("station.desk.doctor._qt", lambda: ("ok", ""))
     monkeypatch.setattr("station.desk.doctor.list_devices", list)

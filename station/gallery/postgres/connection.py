@@ -34,8 +34,6 @@ CHANNEL = "station"
 Statement = tuple[Any, ...]
 _SESSION: tuple[Statement, ...] = (
     (f"SET lock_timeout = '{LOCK_SECONDS}s'",),
-    # A desk that vanishes with the write lock must lose it before the others give up.
-    (f"SET idle_in_transaction_session_timeout = '{LOCK_SECONDS - 5}s'",),
     ("SET client_min_messages = error",),
     ("SET jit = off",),
     ("SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",),
@@ -60,7 +58,7 @@ class Connection:
         self._conninfo = psycopg.conninfo.make_conninfo(**with_safe_defaults({k: str(v) for k, v in given.items()}))
         self._link: psycopg.Connection | None = None
         self._dialling: Future[psycopg.Connection] | None = None
-        self._unanswered, self._rest_until = 0, 0.0
+        self._unanswered, self._sent_at, self._rest_until = 0, 0.0, 0.0
         self.round_trips = 0
 
     @property
@@ -104,7 +102,7 @@ class Connection:
                     sql.encode(), dumped, dumper.types, dumper.formats, self._psycopg.pq.Format.BINARY
                 )
             link.pgconn.pipeline_sync()
-            self._unanswered += 1
+            self._unanswered, self._sent_at = self._unanswered + 1, time.monotonic()
             while link.pgconn.flush():
                 self._wait(selectors.EVENT_READ | selectors.EVENT_WRITE)
 
@@ -137,11 +135,10 @@ class Connection:
 
     def _wait(self, events: int) -> None:
         assert self._link
-        deadline = time.monotonic() + _LONGEST_STATEMENT_SECONDS
         with selectors.DefaultSelector() as selector:
             selector.register(self._link.pgconn.socket, events)
-            while not selector.select(SILENCE_SECONDS):
-                if time.monotonic() > deadline:
+            if not selector.select(SILENCE_SECONDS):
+                if time.monotonic() > self._sent_at + _LONGEST_STATEMENT_SECONDS:
                     raise self._silent()
                 try:
                     self._dial().close()

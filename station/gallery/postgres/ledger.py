@@ -16,13 +16,19 @@ from station.gallery.postgres import schema
 from station.gallery.postgres.connection import CHANNEL, Connection, Statement
 from station.gallery.postgres.sealing import Head, SealedRow, Sealing, damaged
 from station.gallery.postgres.shelves import Parcel, Shelf
+from station.gallery.sqlite.database import LOCK_SECONDS
 from station.gallery.sqlite.schema import FORMAT_VERSION
 from station.support import clock
 from station.support.language import tr
 
 _MOST_STAGED_BYTES = 4_000_000
 SNAPSHOT: Statement = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
-LOCK: tuple[Statement, ...] = (("BEGIN ISOLATION LEVEL READ COMMITTED",), ("SELECT FROM station_head FOR UPDATE",))
+LOCK: tuple[Statement, ...] = (
+    ("BEGIN ISOLATION LEVEL READ COMMITTED",),
+    # A desk that vanishes with the write lock must lose it before the others give up.
+    (f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_SECONDS - 5}s'",),
+    ("SELECT FROM station_head FOR UPDATE",),
+)
 _HEAD = """SELECT format, version, box, CASE WHEN keyring_version > $1 THEN keyring END,
     extract(epoch FROM clock_timestamp())::float8 FROM station_head"""
 _NEWS = f"{schema.ROWS} WHERE version > $1 AND shelf = ANY($2::smallint[])"

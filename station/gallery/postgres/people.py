@@ -156,7 +156,7 @@ class SharedPeople(PeopleTable):
     def sketches(self, after: int, until: int, model: str) -> Iterator[tuple[Subset, list[int], bytes]]:
         with self._mirror.reading():
             self._mirror.hold_whole(PEOPLE, WAITS, SKETCHES)
-            yield from super().sketches(after, until, model)
+        return super().sketches(after, until, model)
 
 
 def visitors_end(db: Database) -> str:
