@@ -50,6 +50,7 @@ class Cluster:
 
     def __enter__(self):
         self.start()
+        self.run("CREATE ROLE desk LOGIN")
         return self
 
     def __exit__(self, *_):
@@ -60,13 +61,13 @@ class Cluster:
         if self._user:
             shutil.chown(path, self._user["user"])
 
-    def url(self):
-        return f"postgresql://owner@127.0.0.1:{self.port}/postgres"
+    def url(self, user="owner"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/postgres"
 
     def new_database(self):
         """A schema, which is as good as a database and far quicker to make."""
-        self.run(f"CREATE SCHEMA {(name := f'gallery{next(self._names)}')}")
-        return f"{self.url()}?options=-csearch_path%3D{name}"
+        self.run(f"CREATE SCHEMA {(name := f'gallery{next(self._names)}')} AUTHORIZATION desk")
+        return f"{self.url('desk')}?options=-csearch_path%3D{name}"
 
     def run(self, sql, values=None, url=None):
         with psycopg.connect(url or self.url(), autocommit=True) as connection:

@@ -312,7 +312,7 @@ def test_the_password_comes_from_libpq_and_is_never_shown(server, url, monkeypat
     server.run("CREATE ROLE guarded LOGIN PASSWORD 'hunter2'")
     server.stop()
     server.start()
-    guarded = Entrance(url.replace("owner@", "guarded@"))
+    guarded = Entrance(url.replace("desk@", "guarded@"))
     monkeypatch.setenv("PGPASSWORD", "not hunter2")
     with pytest.raises(GalleryError, match=r"password authentication failed.*pgpass") as refusal:
         guarded.require()

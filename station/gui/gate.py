@@ -55,9 +55,9 @@ class Gate(QFrame):
         logo.setPixmap(QIcon(str(assets.RESOURCES / "icon.svg")).pixmap(QSize(52, 52), self.devicePixelRatio()))
         self._lone = Notice()
         self.join_button = button(tr("Join a shared gallery…"), self._offer_joining)
-        self._box = card(holder(row(logo, None, self.join_button)), self._lone, *self._forms, spacing=14, margin=28)
+        self._box = card(logo, self._lone, *self._forms, spacing=14, margin=28)
         self._box.setFixedWidth(600)
-        self.setLayout(column(None, row(None, self._box, None), None))
+        self.setLayout(column(None, row(None, self._box, None), row(None, self.join_button, None), None, spacing=14))
         self.key_kept.toggled.connect(self.keep.submit_button.setEnabled)
         self.join.chosen.connect(self._change_entrance)
         self.reset()
@@ -158,7 +158,7 @@ class Gate(QFrame):
 
     def _show(self, chosen: Form) -> None:
         self.current = chosen
-        self._box.setEnabled(True)
+        self.setEnabled(True)
         self.join_button.setVisible(chosen in (self.set_up, self.sign_in))
         self.wipe()
         for each in self._forms:
@@ -178,7 +178,7 @@ class Gate(QFrame):
 
     def _run(self, job: Callable[[], Result], done: Callable[[Result], None]) -> None:
         def failed(error: StationError) -> None:
-            self._box.setEnabled(True)
+            self.setEnabled(True)
             self.current.notice.say(error)
             self.passphrase.setText("")
             if self.current is self.sign_in:
@@ -186,7 +186,7 @@ class Gate(QFrame):
                 if error.code == NO_GALLERY:
                     self._offer_set_up()
 
-        self._box.setEnabled(False)
+        self.setEnabled(False)
         self.current.notice.say(tr("One moment…"), "")
         self._shell.sign_in.call(job, done, failed)
 
@@ -235,7 +235,7 @@ class Gate(QFrame):
 
     def _continue(self) -> None:
         session, self._new = self._new, None
-        self._box.setEnabled(False)
+        self.setEnabled(False)
         assert session
         self._open(session)
 
