@@ -17,7 +17,7 @@ from crowd import PASSPHRASE, fill
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from station.capture.cameras import VIDEO, CameraChoice, Pace, open_camera
+from station.capture.cameras import DRAWN, VIDEO, CameraChoice, Pace, open_camera
 from station.capture.preferences import Preferences
 from station.desk import Desk, Entrance
 from station.domain.traits import Trait
@@ -27,11 +27,14 @@ from station.gui.pages.enroll import REVIEW
 from station.gui.window import Window
 from station.pipeline.session import CaptureSession
 from station.synthetic.people import CAST
+from station.synthetic.visitors import Visitor
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pack", default="builtin")
 parser.add_argument("--models", type=Path, help="folder with the opencv pack")
 parser.add_argument("--visits", type=int, default=1000)
+parser.add_argument("--challenges", type=int, default=10)
+parser.add_argument("--only-challenges", action="store_true", help="and hands-free; nothing else")
 parser.add_argument("--rows", type=int, default=100_000, help="people, and attempts, for the lists")
 arguments = parser.parse_args()
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -49,7 +52,7 @@ Window._prepare = watched
 from station.cli import main
 main()
 """
-scene = {"person": CAST[0], "eye": Trait.LEFT}
+scene = {"person": CAST[0], "eye": Trait.LEFT, "turn": None}
 
 
 def say(label, figure):
@@ -81,24 +84,30 @@ def stalls(label):
     say(f"longest stall, {label}", f"{1000 * np.diff(beats).max():.0f} ms")
 
 
+def as_720p(image):
+    return cv2.copyMakeBorder(cv2.resize(image, (960, 720)), 0, 0, 160, 160, cv2.BORDER_REPLICATE)
+
+
 @cache
 def photograph(person, trait):
+    if person is None:
+        return np.full((720, 1280, 3), 120, np.uint8)
     image = person.photograph(trait, 9)
-    return (
-        cv2.copyMakeBorder(cv2.resize(image, (960, 720)), 0, 0, 160, 160, cv2.BORDER_REPLICATE)
-        if image.ndim == 3
-        else image
-    )
+    return as_720p(image) if trait is Trait.FACE else image
 
 
 class Simulated:
-    """30 frames a second: 720p for the face, and 640×480 for an eye."""
+    """30 frames a second: 720p for the face, and 640×480 for an eye. The "turning" face follows the prompts."""
 
     def __init__(self, place):
         self.place, self.pace, self.random = place, Pace(30), np.random.default_rng()
+        self.visitor = Visitor.drawn(CAST[0].number)
 
     def read(self):
         self.pace.wait()
+        if self.place == "turning" and scene["person"]:
+            self.visitor.notice(scene["turn"], now := time.monotonic())
+            return as_720p(self.visitor.picture(now))
         frame = photograph(scene["person"], Trait.FACE if self.place == "face" else scene["eye"]).copy()
         frame[0, :64] = self.random.integers(0, 256, frame[0, :64].shape)
         return frame
@@ -118,6 +127,49 @@ def visit(claimed, person):
     return time.monotonic() - last_used[0]
 
 
+def measure_challenges():
+    """With the visitor's window open, so that two previews are painted."""
+    page, views = pages.verify, (pages.verify.live, window.visitor_window.live)
+    rig.choose("face", CameraChoice(DRAWN, "turning", "turning"))
+    page.runner.guided.connect(lambda guidance: scene.update(turn=guidance.turn))
+    rig.on_ask.append(lambda _: scene.update(turn=None))
+    pages.open(page)
+    page.strip.visitor_window.setChecked(True)
+    rates, costs, passed = [], [], 0
+    for _ in range(1 + arguments.challenges):
+        scene["person"] = CAST[0]
+        pause(1)
+        page.claim.setText(CAST[0].id)
+        page.verify()
+        until(lambda: page.live.turn or page.banner.tone)
+        begun, before = time.monotonic(), np.array([view.frames_shown for view in views])
+        used = np.array([time.thread_time(), time.process_time()])
+        until(lambda: not page.live.turn)
+        costs.append(([time.thread_time(), time.process_time()] - used) / (page.live.frames_shown - before[0]))
+        rates.append(([view.frames_shown for view in views] - before).min() / (time.monotonic() - begun))
+        until(lambda: page.banner.tone)
+        passed += page.banner.tone == "good"
+    # The first one also draws each pose of the head.
+    say("both previews during a challenge, median and worst", f"{np.median(rates[1:]):.1f}, {min(rates[1:]):.1f} fps")
+    say(
+        "  CPU for each frame shown: GUI thread, whole process",
+        "{:.1f}, {:.1f} ms".format(*1000 * np.median(costs[1:], axis=0)),
+    )
+    say("  live matches", f"{passed} of {len(rates)}")
+    page.strip.visitor_window.setChecked(False)
+    scene["person"] = None
+    for hands_free in (False, True):
+        page.strip.hands_free.setChecked(hands_free)
+        pause(1)
+        used = time.process_time()
+        pause(15)
+        say(
+            f"CPU before an empty room, hands-free {'on' if hands_free else 'off'}",
+            f"{(time.process_time() - used) / 15:.0%} of a core",
+        )
+    page.strip.hands_free.setChecked(False)
+
+
 def resident():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
@@ -135,11 +187,11 @@ with tempfile.TemporaryDirectory() as scratch:
     command = [sys.executable, "-c", START, "--gallery", folder / "g.db"]
     command += ["--models", arguments.models] if arguments.models else []
     environment, starts = os.environ | {"STATION_PASSPHRASE": PASSPHRASE, "XDG_CONFIG_HOME": scratch}, []
-    for _ in range(3):
+    for _ in range(0 if arguments.only_challenges else 3):
         begun = time.time()
         starts.append([float(line) - begun for line in subprocess.check_output(command, env=environment).split()])
-    for label, seconds in zip(("window up", "signed in and ready"), np.median(starts, axis=0), strict=True):
-        say(f"{label}, median of 3", f"{seconds:.2f} s")
+    for label, seconds in zip(("window up", "signed in and ready"), np.transpose(starts), strict=False):
+        say(f"{label}, median of 3", f"{np.median(seconds):.2f} s")
 
     writer = cv2.VideoWriter(str(folder / "720p.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (1280, 720))
     for shift in range(60):
@@ -160,7 +212,6 @@ with tempfile.TemporaryDirectory() as scratch:
         opener=lambda choice: open_camera(choice) if choice.kind == VIDEO else Simulated(choice.place),
     )
     window.locks, rig = False, window.shell.cameras
-    rig.choose("face", CameraChoice(VIDEO, str(folder / "720p.avi"), "720p"))
     rig.choose("iris", CameraChoice("simulated", "iris", "iris"))
     rig.on_ask.append(lambda trait: scene.update(eye=scene["eye"] if trait in (None, Trait.FACE) else trait))
     window.resize(1366, 768)
@@ -171,6 +222,14 @@ with tempfile.TemporaryDirectory() as scratch:
     CaptureSession.offer = note_last_used
     pages.enroll.capture.sampler.guided.connect(lambda: looks.append(1))
 
+    heart.setInterval(200)
+    measure_challenges()
+    if arguments.only_challenges:
+        window.close()
+        sys.exit()
+    heart.setInterval(2)
+    scene["person"] = CAST[0]
+    rig.choose("face", CameraChoice(VIDEO, str(folder / "720p.avi"), "720p"))
     with stalls("opening each page"):
         for page in (*pages.pages[::-1], pages.enroll):
             pages.open(page)
