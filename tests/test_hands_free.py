@@ -19,7 +19,7 @@ from station.domain.reasons import Reason
 from station.domain.sources import Source
 from station.domain.traits import Trait
 from station.errors import CaptureError, InputError
-from station.pipeline.encoder import Encoder
+from station.pipeline.face.reader import FaceReader
 from station.pipeline.session import Guidance
 from station.synthetic.people import CAST
 
@@ -75,8 +75,8 @@ def test_somebody_who_was_turned_away_steps_back_to_try_again_but_not_for_ever(d
 
 
 def test_an_empty_room_is_searched_only_when_it_changes(doorway, monkeypatch):
-    searched, read = [], Encoder.read
-    monkeypatch.setattr(Encoder, "read", lambda *given: searched.append(1) or read(*given))
+    searched, detect = [], FaceReader.detect
+    monkeypatch.setattr(FaceReader, "detect", lambda *given: searched.append(1) or detect(*given))
     noise = np.random.default_rng(0)
     doorway.show(*(ROOM + noise.integers(0, 6, ROOM.shape, np.uint8) for _ in range(10)))
     assert (len(searched), doorway.show(*[face(ONE)] * 3)) == (1, 1)

@@ -19,7 +19,7 @@ from station.errors import CaptureError, InputError
 from station.pipeline.encoder import Sample
 from station.pipeline.face.align import face_size
 from station.pipeline.face.reader import FaceSample
-from station.pipeline.geometry import fitted, grey
+from station.pipeline.geometry import colour, fitted, grey
 from station.pipeline.liveness.track import Track
 from station.support.arrays import Array, Image
 from station.support.language import tr
@@ -39,7 +39,8 @@ _NEAR = 0.035
 _MISTAKEN = 1e-3
 # An empty scene is searched only when so many grey levels of a thumbnail's pixel have changed, or after so long.
 _THUMBNAIL, _CHANGE, _STILL_SECONDS = (32, 24), 12, 5.0
-_LONGEST_SIDE = 1280
+# The long side of the picture in which a near face is looked for, and the most for reading it.
+_SEARCH_SIDE, _READ_SIDE = 480, 1280
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,9 @@ class Glance:
 
 @dataclass(eq=False)
 class _Served:
-    embedding: Array
+    """With the embedding of the face as it was served, and as it was last seen, since poses and light drift."""
+
+    embeddings: list[Array]
     let_through: bool = False
     approaches: int = 0
     unseen_seconds: float = 0
@@ -104,14 +107,16 @@ class Lookout:
         if not (face := face or self._approaching):
             self._last = None
             return
-        known = self._recognised(face) or _Served(face.embedding)
+        known = self._recognised(face)
         self._served = [one for one in self._served if one is not known]
-        self._last = _Served(face.embedding, let_through, known.approaches + 1)
+        self._last = _Served([face.embedding], let_through, known.approaches + 1 if known else 1)
         self._served.append(self._last)
 
     def look(self, frame: Frame) -> Glance:
         face = self._face_in(frame)
         known = self._recognised(face) if face else None
+        if face and known and not face.quality.broken:
+            known.embeddings[1:] = [face.embedding]
         self._count_absences(frame.at, known)
         left = bool(self._last and self._last.unseen_seconds >= _GONE_SECONDS)
         waiting, self._waiting, self._approaching = self._waiting, None, None
@@ -133,22 +138,24 @@ class Lookout:
             before, searched_at = self._empty_scene
             if frame.at - searched_at < _STILL_SECONDS and cv2.absdiff(thumbnail, before).max() < _CHANGE:
                 return None
-        if max(pixels.shape[:2]) > _LONGEST_SIDE:
-            pixels = fitted(pixels, _LONGEST_SIDE, 1)[0]
+        encoder = self._desk.engine.encoder
+        faces = encoder.faces.detect(colour(fitted(pixels, _SEARCH_SIDE, 1)[0]))
+        if not (len(faces) and face_size(faces[0]) >= _NEAR * _SEARCH_SIDE):
+            self._empty_scene = thumbnail, frame.at
+            return None
+        self._empty_scene = None
         try:
-            face = self._desk.engine.encoder.read(Trait.FACE, pixels)
+            face = encoder.read(Trait.FACE, fitted(pixels, min(_READ_SIDE, max(pixels.shape[:2])), 1)[0])
         except CaptureError:
-            face = None
-        if isinstance(face, FaceSample) and face_size(_landmarks(face)) >= _NEAR * max(pixels.shape[:2]):
-            self._empty_scene = None
-            return face
-        self._empty_scene = thumbnail, frame.at
-        return None
+            return None
+        assert isinstance(face, FaceSample)
+        return face
 
     def _recognised(self, face: Sample) -> _Served | None:
         matcher, offered = self._desk.engine.matcher, {Trait.FACE: [face.embedding]}
         for one in reversed(self._served):
-            if sameness.against_record(matcher, {Trait.FACE: [one.embedding]}, offered, _MISTAKEN, False).matched:
+            records = ({Trait.FACE: [embedding]} for embedding in reversed(one.embeddings))
+            if any(sameness.against_record(matcher, record, offered, _MISTAKEN, False).matched for record in records):
                 return one
         return None
 

@@ -43,6 +43,8 @@ _ROLES = {
 }
 _ICONS = assets.RESOURCES / "icons"
 VIEWPORT = QColor("#0b0f14")
+# Behind whatever is drawn over a camera's picture.
+OVERLAY = QColor(8, 12, 18, 215)
 
 
 def choose(choice: str) -> str:

@@ -23,6 +23,7 @@ from station.support.language import tr
 
 MINUTE_MILLISECONDS = 60_000
 _RESTYLE_MILLISECONDS = 35
+_SHORT_JOB_MILLISECONDS = 3000
 _ACTIVITY = (QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel, QEvent.Type.TouchBegin)
 
 
@@ -175,8 +176,17 @@ class Window(QMainWindow):
             self._forget()
             self.workspace.open(self.workspace.verify)
             self._leave_unattended(True)
+            QTimer.singleShot(_SHORT_JOB_MILLISECONDS, self, self._lock_for_long_job)
         else:
-            self.lock(tr("The window locked because it was idle."))
+            self._lock_as_idle()
+
+    def _lock_for_long_job(self) -> None:
+        """Its report would otherwise come up with nobody there."""
+        if not self.unattended.isHidden() and (self.shell.back.busy or QApplication.activeModalWidget()):
+            self._lock_as_idle()
+
+    def _lock_as_idle(self) -> None:
+        self.lock(tr("The window locked because it was idle."))
 
     def _leave_unattended(self, unattended: bool) -> None:
         """All that can then be done is to sign in, which locks the window first."""
@@ -208,7 +218,7 @@ class Window(QMainWindow):
     def _set_idle_limit(self) -> None:
         if not self.unattended.isHidden():
             if not self._may_go_unattended:
-                self.lock(tr("The window locked because it was idle."))
+                self._lock_as_idle()
             return
         limit = self.shell.state.settings.idle_minutes * MINUTE_MILLISECONDS if self.shell.state else 0
         if self.locks and limit and not (self._idle.isActive() and self._idle.interval() == limit):

@@ -65,6 +65,9 @@ class DemoWindow(Window):
 
     def _take_act(self) -> None:
         self._act = Act(self.act.currentData())
+        # Or hands-free would take the picture for the person, lingering.
+        self.workspace.verify.hands_free.forget()
+        self.workspace.verify.start_afresh()
         self._step_up(self.visitor.currentIndex())
 
     def _follow(self, guidance: Guidance) -> None:

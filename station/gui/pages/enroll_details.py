@@ -7,6 +7,7 @@ from station.domain.names import clean_reason
 from station.domain.people import Kind, Person
 from station.domain.settings import Settings
 from station.domain.traits import Trait, eyes_of
+from station.errors import StationError
 from station.gui.pages.draft import reason_choice
 from station.gui.parts.basics import Notice, button, card, choice, column, form, holder, label, line, row
 from station.gui.parts.dialogs import LastDay, reading_box
@@ -155,10 +156,13 @@ class DetailsStep(QWidget):
             self._shell.front.submit(lambda desk: desk.records.visitor_number(), numbered, self.notice.say)
 
     def _register(self) -> None:
+        def refused(error: StationError) -> None:
+            self.notice.say(error)
+            self.refresh()
+
         person_id, fields = self.person.text(), self.fields
-        self._shell.front.submit(
-            lambda desk: desk.records.register(person_id, **fields), self.registered.emit, self.notice.say
-        )
+        self.register_button.setEnabled(False)
+        self._shell.front.submit(lambda desk: desk.records.register(person_id, **fields), self.registered.emit, refused)
 
 
 def _standing(person: Person) -> str:

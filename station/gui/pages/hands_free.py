@@ -1,5 +1,6 @@
 """Hands-free visits as the window follows them."""
 
+import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +12,9 @@ from station.gui.shell import Shell
 from station.gui.stepper import Stepper
 from station.pipeline.encoder import Sample
 
+# A result stays so long before the next approach may replace it. Any but a welcome asks something of the operator.
+_WELCOME_SECONDS, _OTHER_SECONDS = 1.0, 5.0
+
 
 class HandsFree(QObject):
     # With what a look at the camera showed.
@@ -19,10 +23,10 @@ class HandsFree(QObject):
     failed = Signal(object)
 
     def __init__(self, shell: Shell, parent: QObject, is_free: Callable[[], bool]) -> None:
-        """`is_free` says whether a visit may begin now."""
+        """`is_free` says whether the operator leaves room for a visit now."""
         super().__init__(parent)
         self._shell, self._stepper, self._is_free = shell, Stepper(shell, self), is_free
-        self.running = False
+        self.running, self.held_until = False, 0.0
         # It belongs to the worker's thread.
         self._lookout: Lookout | None = None
 
@@ -52,13 +56,14 @@ class HandsFree(QObject):
         self._lookout = None
 
     def served(self, face: Sample | None, let_through: bool) -> None:
+        self.held_until = time.monotonic() + (_WELCOME_SECONDS if let_through else _OTHER_SECONDS)
         if lookout := self._lookout:
             self._shell.front.call(lambda: lookout.served(face, let_through))
 
     def _show(self, glance: Glance | None) -> None:
         if glance:
             self.glanced.emit(glance)
-            if glance.approached and self._is_free():
+            if glance.approached and time.monotonic() >= self.held_until and self._is_free():
                 self.approached.emit()
 
     def _failed(self, error: StationError) -> None:

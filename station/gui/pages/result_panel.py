@@ -1,6 +1,9 @@
 """The outcome of a visit: the verdict, whom it is about, what to do, and the evidence."""
 
-from PySide6.QtCore import QSize
+import math
+import time
+
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
@@ -8,14 +11,15 @@ from station.domain.people import Kind, Person
 from station.domain.verdict import Verdict
 from station.gui import theme
 from station.gui.pages.evidence import Bits, Gauge, Shares, Trace
-from station.gui.pages.wordings import Wording
+from station.gui.pages.wordings import Wording, of_wait
 from station.gui.parts.banner import Banner
 from station.gui.parts.basics import Notice, button, column, holder, label, row
 from station.gui.parts.pictures import Picture
 from station.gui.previews import Record
 from station.support.language import tr
 
-_PHOTO_SHARE = 0.46
+# The photo is as large as fits beside words that have this share of the width, and so many pixels at least.
+_WORDS_SHARE, _WORDS_WIDTH = 0.42, 310
 # Longer words of a record are cut short, so that they never push the advice out of view.
 _MOST_LETTERS = 90
 
@@ -33,7 +37,9 @@ class ResultPanel(QFrame):
         self.details_button.toggled.connect(self._fold)
         self.details = holder(column(row((self.shares, 1), (self.trace, 1), spacing=16), self.bits))
         self.trace.setMaximumHeight(90)
-        words = holder(column(self.who, self.about, self.standing, self.advice, self.detail, None, spacing=6))
+        self._words = words = holder(
+            column(self.who, self.about, self.standing, self.advice, self.detail, None, spacing=6)
+        )
         # Wrapped labels would otherwise make the window grow with a long message.
         words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         last_row = row(self.details_button, None, actions, spacing=6)
@@ -44,14 +50,25 @@ class ResultPanel(QFrame):
         layout.setContentsMargins(14, 14, 14, 10)
         self.setMinimumWidth(540)
         self._fold(False)
+        self._countdown, self._wait_ends = QTimer(self, interval=250), 0.0
+        self._countdown.timeout.connect(lambda: self._write(of_wait(math.ceil(self._wait_ends - time.monotonic()))))
 
     def show_wording(self, wording: Wording, verdict: Verdict | None = None) -> None:
+        self._countdown.stop()
+        self._write(wording)
+        for drawing in (self.gauge, self.shares, self.bits):
+            drawing.show_verdict(verdict)
+
+    def count_down(self, seconds: int) -> None:
+        """A wait, until another wording is shown."""
+        self._wait_ends = time.monotonic() + seconds
+        self._countdown.start()
+
+    def _write(self, wording: Wording) -> None:
         self.banner.say(wording.headline, wording.tone, wording.note)
         for words, text in ((self.advice, wording.advice), (self.detail, wording.cause)):
             words.setText(text)
             words.setVisible(bool(text))
-        for drawing in (self.gauge, self.shares, self.bits):
-            drawing.show_verdict(verdict)
 
     def show_person(self, record: Record | None, confirmed: bool = True, discreet: bool = False) -> None:
         """One who is not `confirmed` is only claimed. A `discreet` panel keeps the reason for a bar to itself."""
@@ -80,10 +97,12 @@ class ResultPanel(QFrame):
         self._size_photo()
 
     def _size_photo(self) -> None:
-        share = _PHOTO_SHARE / 2 if self.details_button.isChecked() else _PHOTO_SHARE
-        side = round(share * min(self.width(), 1.15 * self.height()))
+        if layout := self.layout():
+            layout.activate()
+        widest = self.width() - max(_WORDS_WIDTH, round(_WORDS_SHARE * self.width()))
+        side = max(self.photo.minimumHeight(), min(widest, self._words.height()))
         self.photo.setFixedWidth(side)
-        self.photo.setMaximumHeight(max(side, self.photo.minimumHeight()))
+        self.photo.setMaximumHeight(side)
 
 
 def _about(person: Person, discreet: bool) -> str:

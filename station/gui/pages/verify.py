@@ -1,7 +1,5 @@
 """Verifying or identifying a visitor."""
 
-import math
-import time
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -10,10 +8,9 @@ from PySide6.QtWidgets import QApplication
 
 from station.desk.live_visit import Reading
 from station.desk.lookout import Glance
-from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.domain.verdict import RECOGNISED, Decision, Verdict
-from station.errors import CaptureError, StationError, UnusableRecordError, WaitError
+from station.errors import CaptureError, ConsentError, StationError, UnusableRecordError, WaitError
 from station.gui.pages import wordings
 from station.gui.pages.claim_field import ClaimField
 from station.gui.pages.desk_strip import DeskStrip
@@ -35,8 +32,6 @@ from station.gui.visitor_window import Message
 from station.support.language import tr
 
 CLEAR_SECONDS = 15.0
-# Before the next person's approach may replace it, a result is shown so long: a welcome, and any other.
-HOLD_SECONDS = (1.0, 5.0)
 # A wait that is no longer than this is counted down to its end before the result clears.
 _WATCHED_WAIT_SECONDS = 60
 
@@ -49,11 +44,9 @@ class VerifyPage(Page):
         super().__init__(shell, tr("Verify"), "verify")
         self.runner, self.remedies = VisitRunner(shell, self), Remedies(shell, self)
         self.hands_free = HandsFree(shell, self, self._is_free)
-        self._claimed: str | None = None
         self._record: Record | None = None
         self._in_front = self._spent = self._unattended = False
-        self._held_until = self._wait_ends = 0.0
-        self._clearing, self._countdown = QTimer(self, singleShot=True), QTimer(self, interval=250)
+        self._clearing = QTimer(self, singleShot=True)
 
         self.cards, self.strip = TraitCards(shell), DeskStrip(shell)
         self.claim = ClaimField(shell, self.cards.paste)
@@ -83,7 +76,6 @@ class VerifyPage(Page):
 
     def _connect(self) -> None:
         self._clearing.timeout.connect(self._expire)
-        self._countdown.timeout.connect(self._count_down)
         self.claim.returnPressed.connect(self.verify)
         self.claim.textEdited.connect(self._next_visitor)
         self.cards.arriving.connect(self._clear)
@@ -142,7 +134,7 @@ class VerifyPage(Page):
         """Everything but the claim and the files that wait for the next visit."""
         self.runner.cancel()
         self._clearing.stop()
-        self._claimed, self._spent, self._held_until = None, False, 0
+        self._spent, self.hands_free.held_until = False, 0
         self._show_record(None)
         self.cards.clear()
         self.result.trace.show_readings([])
@@ -158,7 +150,6 @@ class VerifyPage(Page):
             self.hands_free.start()
 
     def _say(self, wording: Wording, verdict: Verdict | None = None) -> None:
-        self._countdown.stop()
         self.result.show_wording(wording, verdict)
         self.remedies.offer()
         self.opinion_button.hide()
@@ -185,8 +176,7 @@ class VerifyPage(Page):
         self.claim.setFocus()
 
     def _is_free(self) -> bool:
-        operator_is_busy = self.claim.is_being_typed or self.cards.has_files or QApplication.activeModalWidget()
-        return not operator_is_busy and time.monotonic() >= self._held_until
+        return not (self.claim.is_being_typed or self.cards.has_files or QApplication.activeModalWidget())
 
     def _glanced(self, glance: Glance) -> None:
         self.live.point_at(Trait.FACE, glance.instruction)
@@ -201,7 +191,7 @@ class VerifyPage(Page):
             self.shell.said.emit(tr("Enter the visitor's id first, or identify them."), "warn")
 
     def _waive(self) -> None:
-        claimed = self.claim.text().strip() or self._claimed
+        claimed = self.claim.text().strip() or None
         if self.runner.running:
             self._clear()
         ask_to_waive(self, self.shell, partial(self._start, claimed))
@@ -212,7 +202,6 @@ class VerifyPage(Page):
             self.hands_free.stop()
             self.claim.setText(claimed or "")
             self.claim.hold_for_next()
-            self._claimed = claimed
             self._say(Wording(tr("Checking…"), told=Message(tr("Please follow the prompts"))))
             self.runner.start(claimed, files, waiver, unasked)
 
@@ -246,14 +235,10 @@ class VerifyPage(Page):
         if isinstance(error, WaitError):
             remedies.offer(person, remedies.lift_button, remedies.admit_button)
             if error.seconds:
-                self._wait_ends = time.monotonic() + error.seconds
-                self._countdown.start()
+                self.result.count_down(error.seconds)
                 self._clearing.start(round(1000 * (CLEAR_SECONDS + min(error.seconds, _WATCHED_WAIT_SECONDS))))
-        elif isinstance(error, CaptureError | UnusableRecordError) or error.code == Reason.CONSENT:
+        elif isinstance(error, CaptureError | ConsentError | UnusableRecordError):
             remedies.offer(person, remedies.admit_button)
-
-    def _count_down(self) -> None:
-        self.result.show_wording(wordings.of_wait(math.ceil(self._wait_ends - time.monotonic())))
 
     def _without_samples(self, record: Record) -> None:
         self.claim.clear()
@@ -273,7 +258,7 @@ class VerifyPage(Page):
             self.result.show_nobody()
         face = self.cards.shown.get(Trait.FACE)
         self.hands_free.served(face.sample if face else None, wording.lets_through)
-        self._spent, self._held_until = True, time.monotonic() + HOLD_SECONDS[not wording.lets_through]
+        self._spent = True
         self._rest()
         self._clearing.start(round(1000 * CLEAR_SECONDS))
 

@@ -57,10 +57,13 @@ def of_verdict(verdict: Verdict) -> Wording:
         return _of_match(verdict, "\n".join(filter(None, (cause, origin))))
     shut = tr("Door not opened")
     if verdict.decision in (Decision.BARRED, Decision.LAPSED):
-        note = tr("Signed out  ·  {door}", door=shut) if verdict.direction else shut
+        if verdict.direction:
+            note, advice = tr("Signed out  ·  {door}", door=shut), tr("They are leaving. See them out.")
+        else:
+            note, advice = shut, tr("Do not let them in.")
         if verdict.decision is Decision.BARRED:
-            return Wording(headline, "bad", note, tr("Do not let them in. Call a supervisor."), origin)
-        return Wording(headline, "bad", note, tr("Do not let them in."), f"{cause}\n{origin}")
+            return Wording(headline, "bad", note, tr("{advice} Call a supervisor.", advice=advice), origin)
+        return Wording(headline, "bad", note, advice, f"{cause}\n{origin}")
     if verdict.decision is Decision.NOT_LIVE:
         advice = tr("Do not let them in. Look for a picture or a screen; if there is none, try again.")
         again = Message(tr("Please try again"), "warn", tr("Follow the arrows with your head"))

@@ -15,6 +15,7 @@ from station.capture.rig import Cameras
 from station.domain.liveness import Turn
 from station.domain.traits import Trait
 from station.gui import theme
+from station.gui.parts.arrows import draw_arrow
 from station.pipeline.quality import PASS_LEVEL
 from station.pipeline.session import Guidance
 from station.support.arrays import Image
@@ -22,12 +23,7 @@ from station.support.language import tr
 
 CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
 _GOOD, _POOR, _PALE = QColor("#46dc82"), QColor("#ffc83c"), QColor("#aab5c4")
-_PLATE = QColor(8, 12, 18, 215)
 _MARKS_SECONDS = 0.6
-# An arrow to the right, in a square from -1 to 1.
-_ARROW = ((-0.9, -0.3), (0, -0.3), (0, -0.8), (0.95, 0), (0, 0.8), (0, 0.3), (-0.9, 0.3))
-# As shares of a live view's width: an arrow's reach from its middle, and the distance of that from the view's.
-_ARROW_SIZE, _ARROW_PLACE = 0.125, 0.355
 
 
 def as_qimage(pixels: Image) -> QImage:
@@ -199,34 +195,13 @@ class LiveView(Painted):
             _mark(painter, self._guidance[0], _GOOD if usable else _POOR)
             painter.restore()
         if self.turn:
-            _arrows(painter, area, self.turn)
+            draw_arrow(painter, area, self.turn)
         elif self.caption:
             _plate(painter, QRectF(area.left() + 10, 10, area.width() - 20, 28), self.caption, QColor("white"), 13)
         if self.instruction:
             pixels_high = max(26, round(area.height() / 18))
             bar = QRectF(area.left() + 10, area.bottom() - 2 * pixels_high - 14, area.width() - 20, 2 * pixels_high + 2)
             _plate(painter, bar, self.instruction, _GOOD if usable else QColor("white"), pixels_high)
-
-
-def _arrows(painter: QPainter, area: QRectF, turn: Turn) -> None:
-    """One at the edge to turn to or, for straight ahead, a target above the face."""
-    reach = min(_ARROW_SIZE * area.width(), area.height() / 4)
-    painter.save()
-    if turn is Turn.AHEAD:
-        painter.translate(area.center().x(), area.top() + 0.7 * reach)
-        painter.scale(0.6 * reach, 0.6 * reach)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for radius, shade in ((1, _PLATE), (0.9, _POOR), (0.62, _PLATE), (0.36, _POOR)):
-            painter.setBrush(shade)
-            painter.drawEllipse(QPointF(), radius, radius)
-    else:
-        # A turn's `side` is that in the camera's own picture, which a mirror reverses.
-        painter.translate(area.center().x() - turn.side * _ARROW_PLACE * area.width(), area.center().y())
-        painter.scale(-turn.side * reach, reach)
-        painter.setPen(QPen(_PLATE, 0.09, j=Qt.PenJoinStyle.RoundJoin))
-        painter.setBrush(_POOR)
-        painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in _ARROW]))
-    painter.restore()
 
 
 def _mark(painter: QPainter, guidance: Guidance, shade: QColor) -> None:
@@ -249,7 +224,7 @@ def _plate(painter: QPainter, room: QRectF, text: str, shade: QColor, pixels: in
         embolden(painter, max(14, int(pixels / excess)))
     plate = QRectF(0, 0, min(room.width(), painter.fontMetrics().horizontalAdvance(text) + 32), room.height())
     plate.moveCenter(room.center())
-    fill(painter, plate, _PLATE, 8)
+    fill(painter, plate, theme.OVERLAY, 8)
     write(painter, plate, text, shade)
 
 
