@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 from station.capture.images import read_image
@@ -14,9 +13,10 @@ from station.mdhnd.search import same_eye
 from station.pipeline import one_frame
 from station.pipeline.checks import Held, SampleChecks
 from station.pipeline.encoder import Encoder, Readable, Sample
+from station.runtime.batching import batch_map
 from station.runtime.model_files import ModelFiles
 from station.support.arrays import Image
-from station.support.cores import parallel_map
+from station.support.cores import shared_property
 from station.support.language import tr
 from station.synthetic.people import CAST
 
@@ -27,7 +27,7 @@ class Engine:
         self.encoder = Encoder(files, pack)
         self.checks = SampleChecks(lambda some, others: same_eye(self.matcher, some, others))
 
-    @cached_property
+    @shared_property
     def matcher(self) -> Matcher:
         return Matcher(self.files, self.pack)
 
@@ -73,7 +73,7 @@ class Engine:
             except (CaptureError, InputError) as error:
                 return error
 
-        return parallel_map(captured, items)
+        return batch_map(captured, items)
 
 
 class Engines:

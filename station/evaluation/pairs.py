@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import Probe, Scorer
 from station.pipeline.encoder import Encoder, Sample, network_input
 from station.pipeline.one_frame import split
+from station.runtime import hardware
+from station.runtime.batching import at_once, batch_map
 from station.support.arrays import Array, slices, upright_turn
 from station.support.cores import parallel_map
 from station.support.language import tr
@@ -78,7 +82,8 @@ def encode_rows(
         kept = {trait: keep(sample) for trait, sample in samples.items()} if keep else {}
         return EncodedRow(row, embeddings, failures, refusals, kept)
 
-    return list(parallel_map(encoded, progress(rows, tr("Encoding"))))
+    with closing(batch_map(encoded, rows)) as results:
+        return [item for _, item in zip(progress(rows, tr("Encoding")), results, strict=True)]
 
 
 def encoded_once(setup: Setup, rows: Sequence[Row], traits: Subset, inputs: bool = False) -> list[EncodedRow]:
@@ -129,23 +134,19 @@ def compare_all(matcher: Matcher, encoded: Sequence[EncodedRow], progress: Progr
 
     distances = np.full((len(encoded), len(encoded)), np.nan, np.float32)
     accepted = np.zeros(distances.shape, bool)
-    batches = [members[part] for members in groups.values() for part in slices(len(members), _PROBES_AT_ONCE)]
+    batches = [members[part] for members in groups.values() for part in slices(len(members), at_once(_PROBES_AT_ONCE))]
 
     def compare(columns: list[int]) -> None:
-        probes = _hashed(scorer, [encoded[index] for index in columns])
+        probes = scorer.probes([encoded[index].embeddings for index in columns])
         for traits, members in groups.items():
             if shared := subset_of(probes[0].keys() & traits):
                 found = matcher.compare(references[traits], probes, shared).distances
                 distances[np.ix_(members, columns)] = found.fused
                 accepted[np.ix_(members, columns)] = decide(found, matcher.rule()).accepted
 
-    list(parallel_map(compare, progress(batches, tr("Comparing"))))
+    list(
+        parallel_map(
+            lambda batch: hardware.device().attempt(partial(compare, batch)), progress(batches, tr("Comparing"))
+        )
+    )
     return distances, accepted
-
-
-def _hashed(scorer: Scorer, items: Sequence[EncodedRow]) -> list[Probe]:
-    """Rows with the same traits, hashed together because reading the layers' weights is much of the work."""
-    hashes = {
-        trait: scorer.hash(trait, np.stack([item.embeddings[trait] for item in items])) for trait in items[0].embeddings
-    }
-    return [{trait: each[index] for trait, each in hashes.items()} for index in range(len(items))]

@@ -1,6 +1,7 @@
 """One scale of distance for every subset of traits and number of enrolment samples."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from station.domain.thresholds import HALFWAY
 from station.domain.traits import Subset, key
-from station.errors import ModelError
+from station.runtime.model_files import calibration_in
 from station.support.arrays import Array
 
 
@@ -43,12 +44,16 @@ class Calibration:
         mean, deviation = tails[np.minimum(samples, len(tails)) - 1].T[..., None]
         return distance_at((strength(raw) - mean) / deviation)
 
+    def least_agreement(self, subset: Subset, threshold: float) -> float:
+        """The correlation of hashes below which no template of `subset` is within `threshold`."""
+        share = 1 - 2 * threshold
+        deviations = HALFWAY * share / (1 - abs(share))
+        return min(math.tanh(mean + deviations * deviation) for mean, deviation in self.tails[key(subset)])
+
     @classmethod
     def load(cls, path: Path) -> "Calibration":
-        try:
-            return cls(**json.loads(path.read_bytes()))
-        except (OSError, ValueError, TypeError) as error:
-            raise ModelError(f"The calibration in {path} is missing or damaged. Restore it or reinstall.") from error
+        with calibration_in(path) as saved:
+            return cls(**saved)
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self)) + "\n", encoding="utf-8")

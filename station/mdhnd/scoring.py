@@ -11,7 +11,9 @@ from station.domain.traits import Subset, Trait
 from station.mdhnd.loading import load_network
 from station.mdhnd.staged import StagedDecoder
 from station.mdhnd.templates import BITS, anchored, bits, signs
+from station.runtime.batching import at_once
 from station.runtime.model_files import ModelFiles
+from station.runtime.resident import Resident, beside, fetched, library
 from station.support.arrays import Array, slices, upright_place
 from station.support.cores import one_blas_thread
 
@@ -47,6 +49,18 @@ class Scorer:
         (activations,) = self._layers[trait](embedding.reshape(-1, embedding.shape[-1]))
         return activations.reshape(*embedding.shape[:-1], BITS)
 
+    def probes(self, samples: Sequence[Mapping[Trait, Array]]) -> list[Probe]:
+        """The hashes of the embeddings of many visits with the same traits. They stay on the device."""
+        return self.hashed({trait: np.stack([one[trait] for one in samples]) for trait in samples[0]})
+
+    def hashed(self, embeddings: Mapping[Trait, Resident]) -> list[Probe]:
+        """As `probes`, from visits×turns×… embeddings of each trait, which may be on the device already."""
+        hashes = [
+            self._layers[trait].resident(each.reshape(-1, each.shape[-1]))[0].reshape(len(each), -1, BITS)
+            for trait, each in embeddings.items()
+        ]
+        return [dict(zip(embeddings, visit, strict=True)) for visit in zip(*hashes, strict=True)]
+
     def template(self, samples: Mapping[Trait, Sequence[Array]], subset: Subset) -> Array:
         """The template of some traits, from the hashes of each one's samples."""
         hashes = {trait: typical(samples[trait]) for trait in subset}
@@ -70,16 +84,15 @@ class Scorer:
         """The soft distance before decoding, with each eye at the turn that suits the template best."""
         agreement = np.zeros((len(templates), len(probes)), np.float32)
         turns = {trait: np.zeros(agreement.shape, np.uint8) for trait in subset}
-        for rows in slices(len(templates), _TEMPLATES_AT_ONCE):
-            kept = signs(templates[rows])
-            for columns in slices(len(probes), _PROBES_AT_ONCE):
+        for columns in slices(len(probes), at_once(_PROBES_AT_ONCE)):
+            stacks = {trait: _stacked([probe[trait] for probe in probes[columns]]) for trait in subset}
+            for rows in slices(len(templates), at_once(_TEMPLATES_AT_ONCE)):
+                kept = beside(stacks[subset[0]], signs(templates[rows]))
                 for trait, weight in self._weights(subset).items():
-                    activations = np.concatenate([probe[trait] for probe in probes[columns]])
-                    sums = (kept @ activations.T).reshape(len(kept), len(probes[columns]), -1)
+                    sums, turns[trait][rows, columns], size = _best_turns(kept, stacks[trait])
                     # Chance agreement is bounded by whichever of the two eyes shows more, so the larger size holds.
-                    sizes = templates["sizes"][rows, _PLACES[trait], None] / _size(activations[:: sums.shape[2]])
-                    agreement[rows, columns] += weight * sums.max(axis=2) * np.maximum(sizes, 1)
-                    turns[trait][rows, columns] = sums.argmax(axis=2)
+                    sizes = templates["sizes"][rows, _PLACES[trait], None] / size
+                    agreement[rows, columns] += weight * sums * np.maximum(sizes, 1)
         return Scores((1 - agreement / _reliabilities(templates["positions"].shape[1]).sum()) / 2, turns)
 
     @one_blas_thread
@@ -87,22 +100,24 @@ class Scorer:
         """The distances with the decoder's credit, and whether it recovered each pair's codeword."""
         recovered = np.zeros(scores.soft.shape, bool)
         near = np.argwhere(scores.soft < DECODER_REACH)
-        for part in slices(len(near), _WORDS_AT_ONCE):
+        for part in slices(len(near), at_once(_WORDS_AT_ONCE)):
             rows, columns = near[part].T
-            words = [self.word(templates, probes, scores, *pair) for pair in zip(rows, columns, strict=True)]
-            found = self.decoder.decode(np.stack(words))
+            found = self.decoder.decode(self._words(templates, probes, scores, rows, columns))
             recovered[rows, columns] = (found == bits(templates["codeword"][rows])).all(axis=1)
         return scores.soft - DECODER_CREDIT * recovered * scores.soft.clip(0), recovered
 
     def word(self, templates: Array, probes: Sequence[Probe], scores: Scores, row: int, column: int) -> Array:
         """A probe as a noisy copy of a template's codeword: n soft values, positive for bit 0."""
-        template = templates[row]
-        shares = [
-            weight * probes[column][trait][scores.turns[trait][row, column], template["positions"]]
-            for trait, weight in self._weights(tuple(scores.turns)).items()
-        ]
-        signed = np.sum(shares, axis=0) * (1 - 2 * bits(template["offset"]).astype(np.float32))
-        return np.asarray(signed * _reliabilities(len(signed)))
+        return self._words(templates, probes, scores, np.array([row]), np.array([column]))[0]
+
+    def _words(self, templates: Array, probes: Sequence[Probe], scores: Scores, rows: Array, columns: Array) -> Array:
+        shares = []
+        for trait, weight in self._weights(tuple(scores.turns)).items():
+            chosen = zip(columns.tolist(), scores.turns[trait][rows, columns].tolist(), strict=True)
+            activations = fetched(_stacked([probes[column][trait][turn] for column, turn in chosen]))
+            shares.append(weight * np.take_along_axis(activations, templates["positions"][rows], axis=1))
+        signed = np.sum(shares, axis=0) * (1 - 2 * bits(templates["offset"][rows]).astype(np.float32))
+        return np.asarray(signed * _reliabilities(signed.shape[1]))
 
     def shares(self, subset: Subset) -> dict[Trait, float]:
         """Each trait's share of the fused hash's variance."""
@@ -111,6 +126,16 @@ class Scorer:
 
     def _weights(self, subset: Subset) -> dict[Trait, float]:
         return {trait: share**0.5 for trait, share in self.shares(subset).items()}
+
+
+def _stacked(each: Sequence[Resident]) -> Resident:
+    return each[0][None] if len(each) == 1 else library(each[0]).stack(each)
+
+
+def _best_turns(kept: Resident, probes: Resident) -> tuple[Array, Array, Array]:
+    """For templates' signs and probes×turns×4096: each pair's highest sum, its turn, and each probe's size."""
+    sums = (kept @ probes.reshape(-1, BITS).T).reshape(len(kept), len(probes), -1)
+    return fetched(library(sums).amax(sums, 2)), fetched(sums.argmax(2)), fetched(_size(probes[:, 0]))
 
 
 @cache
@@ -135,5 +160,5 @@ def typical(hashes: Sequence[Array]) -> Array:
     return np.asarray(mean * _size(stack[:, 0]).mean() / _size(mean))
 
 
-def _size(activations: Array) -> Array:
-    return np.asarray(np.linalg.norm(activations, axis=-1) / BITS**0.5)
+def _size(activations: Resident) -> Resident:
+    return library(activations).linalg.vector_norm(activations, axis=-1) / BITS**0.5

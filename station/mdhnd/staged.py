@@ -11,6 +11,8 @@ from station.mdhnd.bch import BCH
 from station.mdhnd.elimination import adapted
 from station.mdhnd.loading import load_network
 from station.mdhnd.soft_decoding import discrepancy, hard, ordered_statistics
+from station.runtime import hardware
+from station.runtime.batching import at_once
 from station.runtime.own import read_weights
 from station.support.arrays import Array, slices
 
@@ -39,7 +41,8 @@ class StagedDecoder:
         def beliefs(likelihoods: Array) -> Array:
             order, edges = ranked_graphs(code, likelihoods)
             ranked = np.take_along_axis(likelihoods, order, 1)
-            parts = [propagate(ranked[part], edges[part])[0] for part in slices(len(order), WORDS_IN_CACHE)]
+            together = len(order) if hardware.device().cuda else WORDS_IN_CACHE
+            parts = [propagate(ranked[part], edges[part])[0] for part in slices(len(order), together)]
             return np.take_along_axis(np.concatenate(parts).swapaxes(0, 1), order.argsort(axis=1)[None], 2)
 
         return cls(code, beliefs)
@@ -52,7 +55,7 @@ class StagedDecoder:
         sure = max((redundancy - _SURE * redundancy**0.5) / 2, self.code.corrects // 2)
         for neural in (False, True):
             doubtful = np.flatnonzero(np.isinf(least) | ((words != hard(values)).sum(axis=1) > sure))
-            for part in slices(len(doubtful), WORDS_AT_ONCE):
+            for part in slices(len(doubtful), at_once(WORDS_AT_ONCE)):
                 rows = doubtful[part]
                 for guesses, valid in self._guesses(values[rows], neural):
                     cost = discrepancy(values[rows], guesses)

@@ -52,7 +52,7 @@ def anchored(activations: Array, code: BCH, samples: int) -> Array:
 
 def signs(templates: Array) -> Array:
     """N×4096: ±1 as the hash's activations were where a template keeps a bit, and 0 elsewhere."""
-    kept = np.zeros((len(templates), BITS), np.float32)
+    kept = np.zeros((len(templates), BITS), np.int8)
     values = 1 - 2 * bits(templates["offset"] ^ templates["codeword"]).view(np.int8)
     np.put_along_axis(kept, templates["positions"], values, axis=1)
     return kept

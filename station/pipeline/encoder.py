@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,10 @@ from station.pipeline.face.align import core
 from station.pipeline.face.reader import FaceReader, FaceSample
 from station.pipeline.iris.reader import EyeSample, IrisReader
 from station.pipeline.iris.texture import texture
+from station.runtime.batching import held
 from station.runtime.model_files import ModelFiles
 from station.support.arrays import Array, Image
+from station.support.cores import shared_property
 
 Sample = FaceSample | EyeSample
 # An image file, pixels, or a sample that was read before.
@@ -33,15 +34,15 @@ class Encoder:
     def __init__(self, files: ModelFiles, pack: str) -> None:
         self._files, self._pack = files, pack
 
-    @cached_property
+    @shared_property
     def digest(self) -> str:
         return self._files.digest(self._pack)
 
-    @cached_property
+    @shared_property
     def faces(self) -> FaceReader:
         return FaceReader(self._files, self._pack)
 
-    @cached_property
+    @shared_property
     def eyes(self) -> IrisReader:
         return IrisReader(self._files)
 
@@ -57,7 +58,7 @@ class Encoder:
         """A sample of any quality. Raises CaptureError if the image holds none."""
         if isinstance(given, FaceSample if trait is Trait.FACE else EyeSample):
             return self._current(given)
-        pixels = as_image(given, trait)
+        pixels = held(as_image(given, trait))
         sample = self.faces.read(pixels) if trait is Trait.FACE else self.eyes.read(pixels)
         return replace(sample, origin=hashlib.sha256(pixels.data).digest(), weights=self.digest)
 

@@ -1,5 +1,7 @@
 """Affine maps of the image plane, as 2×3 matrices."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -38,7 +40,8 @@ def stretching(stretch: complex) -> Array:
 
 
 def scale_of(matrix: Array) -> float:
-    return float(np.sqrt(abs(np.linalg.det(matrix[:, :2]))))
+    (a, b), (c, d) = matrix[:, :2].tolist()
+    return math.sqrt(abs(a * d - b * c))
 
 
 def moved(points: Array, matrix: Array) -> Array:

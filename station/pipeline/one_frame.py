@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from station.capture.images import as_image, traits_in
@@ -13,8 +12,9 @@ from station.pipeline.encoder import Encoder
 from station.pipeline.face.align import face_size, is_in_frame
 from station.pipeline.geometry import colour, fitted, grey, similarity
 from station.pipeline.iris.boundaries import Circle
-from station.pipeline.iris.locate import MIN_DIAMETER
-from station.pipeline.iris.segmenter import Segmenter, crop_around
+from station.pipeline.iris.locate import MIN_DIAMETER, look
+from station.pipeline.iris.segmenter import Segmenter
+from station.runtime.batching import held
 from station.support.arrays import Array, Image
 from station.support.language import tr
 
@@ -42,7 +42,7 @@ def split(encoder: Encoder, source: Path | str | Image) -> dict[Trait, Image]:
     """
     if isinstance(source, str | Path) and (named := traits_in(Path(source))):
         return named
-    frame = as_image(source)
+    frame = held(as_image(source))
     view, scale = fitted(frame, min(_FACE_VIEW, max(frame.shape[:2])), 1)
     faces = encoder.faces.detect(colour(view))
     # Two eyes and a forehead can pass for a face on its head, which would exchange the sides.
@@ -101,11 +101,10 @@ def _iris_near(segmenter: Segmenter, frame: Image, guess: Circle, reach: Array) 
 
 
 def _confirmed(segmenter: Segmenter, frame: Image, rough: Circle) -> Circle | None:
-    crop, to_crop = crop_around(frame, rough)
-    outline = segmenter.outline(crop)
-    if outline is None or outline.usable.mean() < _LEAST_OPEN or abs(outline.turn) > _MOST_TURN:
+    eye = look(segmenter, frame, rough)
+    if eye is None or eye.outline.usable.mean() < _LEAST_OPEN or abs(eye.outline.turn) > _MOST_TURN:
         return None
-    return outline.limbus.moved(cv2.invertAffineTransform(to_crop))
+    return eye.limbus
 
 
 def _around(frame: Image, iris: Circle, reach: Array) -> tuple[Image, Array]:

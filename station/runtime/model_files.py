@@ -1,7 +1,11 @@
 """Finding, fetching and fingerprinting weight files. Nothing here imports torch."""
 
 import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -59,6 +63,15 @@ def install(pack: str, folder: Path | str) -> None:
     for file, path in sources.items():
         with private_file(installed_folder() / file.name) as copy:
             copy.write(path.read_bytes())
+
+
+@contextmanager
+def calibration_in(path: Path) -> Iterator[Any]:
+    """The contents of a calibration file. A failure to read them, or to make use of them, is a ModelError."""
+    try:
+        yield json.loads(path.read_bytes())
+    except (OSError, ValueError, TypeError, KeyError) as error:
+        raise ModelError(f"The calibration in {path} is missing or damaged. Restore it or reinstall.") from error
 
 
 def sha256(path: Path) -> str:

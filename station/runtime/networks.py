@@ -15,6 +15,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from station.errors import DamagedWeightsError
 from station.runtime import hardware
+from station.runtime.resident import fetched
 from station.support.arrays import Array
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -28,14 +29,26 @@ def tensor(array: Array) -> Tensor:
     return torch.as_tensor(array, dtype=torch.float32, device=device())
 
 
-def on_arrays(function: Callable[..., Tensor | tuple[Tensor, ...]]) -> Callable[..., list[Array]]:
-    @torch.inference_mode()
-    def run(*inputs: Array) -> list[Array]:
-        # Pixels cross to the device as bytes.
-        outputs = function(*(torch.as_tensor(array.copy(), device=device()).float() for array in inputs))
-        return [output.cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else [outputs])]
+def on_device(function: Callable[..., Tensor | tuple[Tensor, ...]]) -> Callable[..., list[Tensor]]:
+    """For a network whose weights stay as they are. It takes arrays or tensors, and its outputs stay on the device."""
+    return torch.inference_mode()(lambda *inputs: list(_outputs(function, *map(_sent, inputs))))
 
-    return run
+
+def on_arrays(function: Callable[..., Tensor | tuple[Tensor, ...]]) -> Callable[..., list[Array]]:
+    """For a network in training."""
+    return torch.inference_mode()(lambda *inputs: [fetched(one) for one in _outputs(function, *map(_sent, inputs))])
+
+
+def _outputs(function: Callable[..., Tensor | tuple[Tensor, ...]], *inputs: Tensor) -> tuple[Tensor, ...]:
+    outputs = function(*(one.float() for one in inputs))
+    return outputs if isinstance(outputs, tuple) else (outputs,)
+
+
+def _sent(values: Array | Tensor) -> Tensor:
+    """In their own type, so that pixels cross to the device as bytes."""
+    if not isinstance(values, Tensor) and (min(values.strides) < 0 or not values.flags.writeable):
+        values = values.copy()
+    return torch.as_tensor(values, device=device())
 
 
 def standardised(images: Tensor, region: tuple[slice, slice] = (slice(None), slice(None))) -> Tensor:
@@ -99,8 +112,8 @@ class Architecture:
     def function(self, module: nn.Module) -> Callable[..., Any]:
         return partial(getattr(module, self.method), *self.leading)
 
-    def loaded(self, weights: Path) -> Callable[..., list[Array]]:
-        return on_arrays(self.function(load(self.module(), weights)))
+    def loaded(self, weights: Path) -> Callable[..., list[Tensor]]:
+        return on_device(self.function(load(self.module(), weights)))
 
 
 def save(network: nn.Module, path: Path) -> None:

@@ -16,6 +16,18 @@ Result = TypeVar("Result")
 COUNT = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
+class shared_property(cached_property[Result]):
+    """A cached property that is made once, however many threads ask for it at the same time."""
+
+    def __init__(self, make: Callable[[Any], Result]) -> None:
+        super().__init__(make)
+        self._making = threading.RLock()
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Any:
+        with self._making:
+            return super().__get__(instance, owner)
+
+
 class _OneBlasThread(ContextDecorator):
     """numpy's threads spin after a product, on the cores that other work needs. The last to leave frees them."""
 

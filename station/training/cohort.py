@@ -15,8 +15,8 @@ from station.papers.mdhnd.network import TraitNetworks
 from station.pipeline.encoder import Encoder, network_input
 from station.pipeline.iris.texture import PHASES, STRIDE, TURNS
 from station.runtime import networks
+from station.runtime.batching import batch_map
 from station.support.arrays import Array, upright_turn
-from station.support.cores import parallel_map
 from station.support.progress import Progress
 from station.training.lists import members
 
@@ -100,10 +100,8 @@ def read_cohort(name: str, encoder: Encoder, rows: Sequence[Row], progress: Prog
     faces: list[tuple[object, ...]] = []
     eyes: list[tuple[object, ...]] = []
     firsts: dict[tuple[str, Trait], tuple[int, Array]] = {}
-    read = parallel_map(
-        lambda row: read_row(encoder, row, tuple(Trait))[0], progress(rows, f"Reading the {name} images")
-    )
-    for row, samples in zip(rows, read, strict=True):
+    read = batch_map(lambda row: read_row(encoder, row, tuple(Trait))[0], rows)
+    for row, samples in zip(progress(rows, f"Reading the {name} images"), read, strict=True):
         for trait, sample in samples.items():
             if sample.quality.problem:
                 continue

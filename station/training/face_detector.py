@@ -129,7 +129,7 @@ def _patch(random: Random, photo: Photo, turn: float | None = None) -> tuple[Arr
 def _not_a_face(random: Random, photos: list[Photo], eyes: list[Image]) -> Array:
     """A face on its side or on its head counts as none: it is found when the frame is turned."""
     if random.random() < 0.7:
-        turn = random.choice([random.normal(180, 8), random.uniform(75, 285)], p=(0.65, 0.35))
+        turn = float(random.choice([random.normal(180, 8), random.uniform(75, 285)], p=(0.65, 0.35)))
         return _patch(random, photos[random.integers(len(photos))], turn)[0]
     return _aged(random, _clutter(random, photos, eyes, PATCH))
 

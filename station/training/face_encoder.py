@@ -135,7 +135,7 @@ def augmented(random: Random, crop: Image) -> Array:
     """The 112×112 core under a small turn of the head, an error of alignment, other light and other optics."""
     chance = random.random()
     if chance < 0.08:
-        crop = with_spectacles(random, crop, tint=random.choice([0, 0, random.random()]))
+        crop = with_spectacles(random, crop, tint=float(random.choice([0, 0, random.random()])))
     elif chance < 0.1:
         crop = with_mask(random, crop)
     elif chance < 0.14:

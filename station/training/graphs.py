@@ -10,9 +10,11 @@ from torch import nn
 from station.mdhnd import architectures as mdhnd
 from station.pipeline import architectures as pipeline
 from station.runtime.networks import Architecture
-from station.runtime.own import FOLDER, HOLDER
+from station.runtime.own import FOLDER, external_name
 
 GRAPHS = pipeline.ARCHITECTURES | mdhnd.ARCHITECTURES
+# The exporter names each weight as a part of this.
+_HOLDER = "network"
 
 
 def exported(graph: Architecture) -> onnx.ModelProto:
@@ -21,7 +23,7 @@ def exported(graph: Architecture) -> onnx.ModelProto:
     for weight in network.state_dict().values():
         if weight.is_floating_point():
             weight.uniform_(0.5, 1)
-    module = nn.ModuleDict({HOLDER: network}).eval()
+    module = nn.ModuleDict({_HOLDER: network}).eval()
     module.forward = graph.function(network)
     examples = tuple(torch.rand(2, *map(abs, shape)) for shape in graph.inputs)
     varying = {
@@ -43,9 +45,16 @@ def exported(graph: Architecture) -> onnx.ModelProto:
     model = onnx.load_from_string(buffer.getvalue())
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
+    # The weights are listed as inputs, after the real ones.
+    for slot in model.graph.input[len(examples) :]:
+        shape = [side.dim_value for side in slot.type.tensor_type.shape.dim]
+        weight = model.graph.initializer.add(name=slot.name, data_type=onnx.TensorProto.FLOAT, dims=shape)
+        weight.data_location = onnx.TensorProto.EXTERNAL
+        weight.external_data.add(key="location", value=external_name(slot.name.removeprefix(f"{_HOLDER}."), shape))
+    del model.graph.input[len(examples) :]
     return model
 
 
 if __name__ == "__main__":
     for name, graph in GRAPHS.items():
-        onnx.save(exported(graph), FOLDER / f"{name}.onnx")
+        (FOLDER / f"{name}.onnx").write_bytes(exported(graph).SerializeToString())

@@ -17,6 +17,7 @@ TEMPLATE = MARGIN + np.array(
 # From the brows to the chin and from cheek to cheek: the part of a crop that is face whatever the hair.
 INNER = np.s_[60:126, 52:108]
 _WELL_LIT = 100
+_TEMPLATE_SPREAD = TEMPLATE.var(axis=0).sum()
 
 
 def alignment(landmarks: Array) -> Array:
@@ -50,4 +51,4 @@ def core(crops: Image) -> Image:
 
 def face_size(landmarks: Array) -> float:
     """The pixels between the eyes of a frontal face whose landmarks spread as far as these."""
-    return float(np.sqrt(landmarks.var(axis=0).sum() / TEMPLATE.var(axis=0).sum()) * (TEMPLATE[1, 0] - TEMPLATE[0, 0]))
+    return float(np.sqrt(landmarks.var(axis=0).sum() / _TEMPLATE_SPREAD) * (TEMPLATE[1, 0] - TEMPLATE[0, 0]))

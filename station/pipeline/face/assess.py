@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from station.domain.reasons import Reason
-from station.pipeline.face.align import CROP, INNER, alignment, exposed, face_size, is_in_frame
+from station.pipeline.face.align import CROP, INNER, alignment, face_size, is_in_frame
 from station.pipeline.face.identity import most_closeness
 from station.pipeline.face.subject import LIKE_SIZE, rivalry
 from station.pipeline.geometry import grey, moved
@@ -51,12 +51,14 @@ METERS = (
 _INNER_GRID = np.mgrid[INNER][::-1, ::4, ::4].reshape(2, -1).T
 
 
-def assess(frame: Image, faces: Array, crop: Image, flaws: Mapping[str, float], ruin: tuple[str, float]) -> Quality:
+def assess(
+    frame: Image, faces: Array, crop: Image, lit: Image, flaws: Mapping[str, float], ruin: tuple[str, float]
+) -> Quality:
     """`faces` has the subject first, `flaws` the chance of each of FLAWS, and `ruin` is what `Ruins.nearest` gives.
 
-    A dim face is judged once it is brightened, so that dark skin is not taken for a lack of light.
+    A dim face is judged by `lit`, its brightened crop, so that dark skin is not taken for a lack of light.
     """
-    inner = grey(exposed(crop))[INNER].astype(np.float32)
+    inner = grey(lit)[INNER].astype(np.float32)
     points = moved(faces[0], alignment(faces[0]))
     detail = cv2.GaussianBlur(inner, (0, 0), 0.8) - cv2.GaussianBlur(inner, (0, 0), 1.6)
     cause, closeness = ruin

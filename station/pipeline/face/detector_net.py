@@ -10,8 +10,11 @@ from station.runtime.networks import ConvNorm, standardised
 class DetectorNet(nn.Module):
     """Both networks give, for each face, a logit and five landmarks as offsets in units of STRIDE pixels."""
 
+    template: Tensor
+
     def __init__(self) -> None:
         super().__init__()
+        self.register_buffer("template", torch.tensor(PATCH_TEMPLATE).float(), persistent=False)
         self.proposer = nn.Sequential(
             ConvNorm(3, 16, stride=2),
             ConvNorm(16, 24, stride=2),
@@ -42,4 +45,4 @@ class DetectorNet(nn.Module):
     def refine(self, patches: Tensor) -> tuple[Tensor, Tensor]:
         """N×64×64×3, roughly aligned, to logits N and landmarks N×5×2."""
         outputs = self.refiner(standardised(patches.permute(0, 3, 1, 2))).flatten(1)
-        return outputs[:, 0], outputs.new_tensor(PATCH_TEMPLATE) + outputs[:, 1:].unflatten(-1, (5, 2)) * STRIDE / 4
+        return outputs[:, 0], self.template + outputs[:, 1:].unflatten(-1, (5, 2)) * STRIDE / 4

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from station.errors import ModelError
+from station.runtime.model_files import calibration_in
 from station.support.arrays import Array
 
 _ARRAYS = ("centres", "mean", "limits")
@@ -17,6 +17,11 @@ _LENGTHS = (0.7, 1, 1.5), (1, 0.75, 0.5)
 def most_closeness(cause: str) -> float:
     """A turned face has been set right by now. What still lies there, such as a drawing, is discounted instead."""
     return 1.5 if cause == "turned" else 1
+
+
+def discounted(embedding: Array, closeness: float) -> Array:
+    """Shortened as it nears a ruin. Where both of a pair are short, their agreement counts for less."""
+    return embedding * np.float32(np.interp(closeness, *_LENGTHS))
 
 
 @dataclass(frozen=True)
@@ -41,17 +46,10 @@ class Ruins:
         (closeness,) = self.closeness(embedding)
         return self.causes[closeness.argmax()], float(closeness.max())
 
-    def discounted(self, embedding: Array) -> Array:
-        """Shortened as it nears a ruin. Where both of a pair are short, their agreement counts for less."""
-        return embedding * np.float32(np.interp(self.nearest(embedding)[1], *_LENGTHS))
-
     @classmethod
     def load(cls, path: Path) -> "Ruins":
-        try:
-            saved = json.loads(path.read_bytes())
+        with calibration_in(path) as saved:
             return cls(saved["causes"], *(np.array(saved[name]) for name in _ARRAYS))
-        except (OSError, ValueError, TypeError, KeyError) as error:
-            raise ModelError(f"The calibration in {path} is missing or damaged. Restore it or reinstall.") from error
 
     def save(self, path: Path) -> None:
         places = {name: getattr(self, name).astype(float).round(4).tolist() for name in _ARRAYS}

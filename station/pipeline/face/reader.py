@@ -11,7 +11,7 @@ from station.domain.sources import Provenance
 from station.pipeline.face.align import TEMPLATE, aligned, core, exposed
 from station.pipeline.face.assess import FLAWS, assess
 from station.pipeline.face.detector import Detector
-from station.pipeline.face.identity import Ruins, most_closeness
+from station.pipeline.face.identity import Ruins, discounted, most_closeness
 from station.pipeline.face.locate import FaceDetector, find_faces
 from station.pipeline.face.opencv_pack import SFace, YuNet
 from station.pipeline.face.subject import subject_first
@@ -67,23 +67,31 @@ class FaceReader:
             dark = frame[::8, ::8].mean() < _DARK_FRAME
             raise (Reason.NO_FACE_IN_THE_DARK if dark else Reason.NO_FACE).refusal()
         crop = aligned(frame, faces[0])
-        features = self.features(crop)
-        flaws = dict(zip(FLAWS, self._inspector(core(exposed(crop))[None])[0][0].tolist(), strict=True))
-        quality = assess(frame, faces, crop, flaws, self.ruins.nearest(features))
-        return FaceSample(crop, quality, self.ruins.discounted(features), faces)
+        lit = exposed(crop)
+        embedding, ruin = self._embed(lit)
+        flaws = dict(zip(FLAWS, self._inspector(core(lit)[None])[0][0].tolist(), strict=True))
+        return FaceSample(crop, assess(frame, faces, crop, lit, flaws, ruin), embedding, faces)
 
     def features(self, crop: Image) -> Array:
         """The encoder's own unit vector, 1×128."""
-        return self.network(core(exposed(crop))[None])[0]
+        return self._features(exposed(crop))
 
     def embed(self, crop: Image) -> Array:
-        return self.ruins.discounted(self.features(crop))
+        return self._embed(exposed(crop))[0]
 
     def embed_stored(self, crop: Image) -> Array | None:
         """Embed a stored crop, set right if it was enrolled turned. None if it carries no identity."""
         faces = self.detect(crop)
         if len(faces) and np.linalg.norm(faces[0] - TEMPLATE, axis=1).mean() > _ASKEW:
             crop = aligned(crop, faces[0])
-        features = self.features(crop)
+        embedding, (cause, closeness) = self._embed(exposed(crop))
+        return embedding if closeness <= most_closeness(cause) else None
+
+    def _embed(self, lit: Image) -> tuple[Array, tuple[str, float]]:
+        """For a crop as `exposed` gives it. Also the nearest ruin."""
+        features = self._features(lit)
         cause, closeness = self.ruins.nearest(features)
-        return self.ruins.discounted(features) if closeness <= most_closeness(cause) else None
+        return discounted(features, closeness), (cause, closeness)
+
+    def _features(self, lit: Image) -> Array:
+        return self.network(core(lit)[None])[0]

@@ -53,7 +53,7 @@ def largest_edge(chances: Array, support: Array | None = None) -> Array | None:
     count, labels, stats, centres = cv2.connectedComponentsWithStats((chances > 0.5).astype(np.uint8))
     if count < 2:
         return None
-    sizes = stats[:, cv2.CC_STAT_AREA] if support is None else np.bincount(labels.ravel(), support.ravel())
+    sizes = stats[:, cv2.CC_STAT_AREA] if support is None else np.bincount(labels.astype(int).ravel(), support.ravel())
     blob = 1 + int(sizes[1:].argmax())
     near = cv2.dilate((labels == blob).astype(np.uint8), np.ones((5, 5), np.uint8))
     centre, reach = centres[blob] @ (1, 1j), stats[blob, 2:4].max() * 0.8 + 3

@@ -15,9 +15,11 @@ _TURNED = torch.stack([_PLACES[turn % PHASES].roll(turn // PHASES, -1).flatten()
 class IrisCNN(nn.Module):
     # The columns that one output sees to each side, with those of the phases, rounded up to the stride.
     _REACH = 4 * STRIDE
+    turned: Tensor
 
     def __init__(self) -> None:
         super().__init__()
+        self.register_buffer("turned", _TURNED, persistent=False)
         self.layers = nn.Sequential(
             ConvNorm(3, 16, 5),
             ConvNorm(16, 32, stride=2),
@@ -48,7 +50,7 @@ class IrisCNN(nn.Module):
             masks = torch.cat([masks, masks.roll(step, -1)])
         maps = self._masked(features, masks).reshape(PHASES, -1, DIMENSIONS)
         units = functional.normalize(maps, dim=2).transpose(0, 1).flatten(1)
-        return units[:, _TURNED.to(maps.device)], maps[0].norm(dim=1)
+        return units[:, self.turned], maps[0].norm(dim=1)
 
     def _ring(self, textures: Tensor) -> Tensor:
         """The strip is a ring, so it is padded with its own other end."""

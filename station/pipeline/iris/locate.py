@@ -61,16 +61,23 @@ def locate(segmenter: Segmenter, frame: Image) -> LocatedEye:
     return eye
 
 
+def look(segmenter: Segmenter, frame: Image, rough: Circle, correction: Array | None = None) -> LocatedEye | None:
+    """The eye as it is outlined in one crop, which `crop_around` takes."""
+    taken, to_crop = crop_around(frame, rough, correction)
+    crop = without_regular_patterns(taken)
+    if (outline := segmenter.outline(crop)) is None:
+        return None
+    return LocatedEye(crop, outline, cv2.invertAffineTransform(to_crop), cv2.mean(cv2.absdiff(taken, crop))[0])
+
+
 def set_right(segmenter: Segmenter, frame: Image, rough: Circle) -> LocatedEye | None:
     """The outline is most exact on a centred, upright and round iris, so the crop is taken anew until it shows one."""
     eye, correction, least_stretch = None, np.eye(2), _ROUND
     for _ in range(_MOST_LOOKS):
-        taken, to_crop = crop_around(frame, rough, correction)
-        crop = without_regular_patterns(taken)
-        outline = segmenter.outline(crop)
-        if outline is None:
+        eye = look(segmenter, frame, rough, correction)
+        if eye is None:
             return None
-        eye = LocatedEye(crop, outline, cv2.invertAffineTransform(to_crop), cv2.mean(cv2.absdiff(taken, crop))[0])
+        outline = eye.outline
         miss = (eye.limbus.offset_from(rough) + abs(eye.limbus.radius - rough.radius)) / eye.limbus.radius
         rough = eye.limbus
         if miss >= 0.1:
