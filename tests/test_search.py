@@ -94,3 +94,25 @@ def test_work_side_by_side_keeps_its_order_and_stops_at_the_first_failure(monkey
     assert results == [3, 4, 6, 12]
     assert len(begun) < 15
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("cores")]
+
+
+def test_a_person_without_samples_is_not_taken_for_damage(desk, monkeypatch):
+    desk.records.register("registered")
+    index, person = desk._models.index(), desk.gallery.person("registered")
+    assert index.templates(person.key) == {}
+
+    # As when the last sample is removed after re-encoding has listed the person.
+    monkeypatch.setattr(desk.gallery.people, "outdated", lambda _: [person.key])
+    assert desk.identify(**CAST[1].visit(5)).person == CAST[1].id
+
+
+def test_who_is_passed_over_as_hopeless_follows_the_rate(desk, monkeypatch):
+    index, matcher, eye = desk._models.index(), desk.engine.matcher, (Trait.LEFT,)
+    keys = np.array([person.key for person in desk.people()])
+    monkeypatch.setattr(sketches.Sketches, "nearest", lambda *_: (keys, np.array([0.23, 0.2])))
+    probe, rules = dict.fromkeys(eye), [matcher.rule(1e-2), matcher.rule(), matcher.rule(people=10**6)]
+    assert [len(index.shortlist(probe, Policy.ANY, rule=rule)) for rule in rules] == [2, 2, 1]
+
+    least = matcher.calibration.least_agreement(eye, threshold := matcher.rule().threshold)
+    distances = matcher.calibration.distances(np.full((5, 1), (1 - least) / 2), eye, np.arange(1, 6))
+    assert distances.min() == pytest.approx(threshold, abs=1e-5)

@@ -1,7 +1,8 @@
 """A gallery's templates under one model: kept current from the stored crops, and searched."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +14,11 @@ from station.domain.people import Person, StoredSample
 from station.domain.policy import Policy
 from station.domain.traits import Subset, Trait, subset_of
 from station.gallery.gallery import Gallery
+from station.mdhnd.decision import AcceptRule
 from station.mdhnd.scoring import Probe
-from station.mdhnd.search import Templates
+from station.mdhnd.search import Templates, hopeless
 from station.mdhnd.sketches import Sketches
+from station.runtime.batching import batch_map
 from station.support.language import tr
 from station.support.progress import Progress
 
@@ -23,10 +26,11 @@ from station.support.progress import Progress
 SHORTLIST = 8
 # Whoever agrees less than this share of what the nearest person does cannot be the nearest in full.
 _WITHIN_REACH = 0.6
-# Nor can whoever agrees less than this match. The nearest is compared all the same, for the distance.
-_HOPELESS = 0.24
 # After more changes than this, reading everybody afresh is as quick.
 _MOST_CHANGES = 5000
+
+# A person as they were read, their new templates, and how many samples those had to do without.
+_Reencoded = tuple[Person, Templates, dict[Trait, int]]
 
 
 class Index:
@@ -44,22 +48,24 @@ class Index:
         They cover only the usable traits, and are empty if there is none or the person is gone.
         """
         while not (templates := self._people.templates(person_key, self._model)):
-            if not (person := self._people.by_key(person_key)) or (person.model == self._model and not person.usable):
+            person = self._people.by_key(person_key)
+            if not person or not person.samples or (person.model == self._model and not person.usable):
                 break
-            self._reencode(person)
+            self._save(*self._reencoded(person, self._people.samples(person.key)))
         return templates
 
-    def _reencode(self, person: Person) -> None:
-        """The slow part holds no lock, so the result is dropped if the person has changed meanwhile."""
-        stored = self._people.samples(person.key)
+    def _reencoded(self, person: Person, stored: Sequence[StoredSample]) -> _Reencoded:
         usable = embed_stored(self.engine.encoder, stored)
-        templates = self.templates_from(by_trait(usable))
+        return person, self.templates_from(by_trait(usable)), left_out(stored, usable)
+
+    def _save(self, person: Person, templates: Templates, unusable: dict[Trait, int]) -> None:
+        """Re-encoding holds no lock, so its result is dropped if the person has changed meanwhile."""
         with self._gallery.transaction():
             pinning.require(self._gallery, self.engine)
-            if self._people.by_key(person.key) == person:
-                if not stored:
+            if person.samples and self._people.by_key(person.key) == person:
+                if not templates and not unusable:
                     raise self._gallery.store.damaged()
-                self.store(person, templates, left_out(stored, usable))
+                self.store(person, templates, unusable)
 
     def templates_from(self, embeddings: Embeddings) -> Templates:
         return make_templates(self.engine.matcher, embeddings) if embeddings else {}
@@ -75,8 +81,18 @@ class Index:
     def refresh(self, progress: Progress) -> None:
         """Re-encode everybody who needs it. Each person is saved when done, so an interrupted run resumes."""
         if outdated := self._people.outdated(self._model):
-            for person_key in progress(outdated, tr("Re-encoding")):
-                self.templates(person_key)
+            held = ((self._people.by_key(key), self._people.samples(key)) for key in outdated)
+
+            def reencoded(record: tuple[Person | None, Sequence[StoredSample]]) -> _Reencoded | None:
+                person, stored = record
+                return self._reencoded(person, stored) if person else None
+
+            with closing(batch_map(reencoded, held)) as results:
+                for key, result in zip(progress(outdated, tr("Re-encoding")), results, strict=True):
+                    if result:
+                        self._save(*result)
+                    # Whoever changed meanwhile is done again.
+                    self.templates(key)
 
     def enrolments(self) -> dict[Subset, int]:
         """How many people have each subset of traits. This brings the sketches in memory up to date."""
@@ -99,17 +115,26 @@ class Index:
         return {traits: count for traits, count in self.enrolments().items() if not policy.lacking(traits, presented)}
 
     def shortlist(
-        self, probe: Probe, policy: Policy, expired_too: bool = False, but: Collection[int] = ()
+        self,
+        probe: Probe,
+        policy: Policy,
+        expired_too: bool = False,
+        but: Collection[int] = (),
+        rule: AcceptRule | None = None,
     ) -> dict[str, Templates]:
-        """The templates of the nearest people, by id. `but` are the keys of people to pass over."""
+        """The templates of the nearest people, by id. `but` are the keys of people to pass over.
+
+        So are those who cannot match under `rule`, but for the nearest, who gives the distance.
+        """
         presented, found = subset_of(probe), dict[str, Templates]()
         for enrolled in self.searchable(presented, policy):
-            shares = self.engine.matcher.scorer.shares(subset_of(probe.keys() & enrolled))
+            shared = subset_of(probe.keys() & enrolled)
+            least = hopeless(self.engine.matcher, shared, rule) if rule else 0
             taken: list[float] = []
-            keys, agreements = self._groups[enrolled].nearest(probe, shares)
+            keys, agreements = self._groups[enrolled].nearest(probe, self.engine.matcher.scorer.shares(shared))
             with self._gallery.transaction(write=False):
                 for key, agreement in zip(keys.tolist(), agreements, strict=True):
-                    if len(taken) == SHORTLIST or (taken and agreement < max(_WITHIN_REACH * taken[0], _HOPELESS)):
+                    if len(taken) == SHORTLIST or (taken and agreement < max(_WITHIN_REACH * taken[0], least)):
                         break
                     person = self._people.by_key(key)
                     if (

@@ -19,6 +19,8 @@ from station.support.cores import one_blas_thread
 
 # Two eyes whose embeddings have a cosine below this at every turn are far from a match, and need not be hashed.
 _UNLIKE = 0.27
+# A sketch has other bits than a template, so that of a match may agree only this share of what a match must.
+_HOPELESS = 0.6
 
 # A person's template of each subset of their traits.
 Templates = Mapping[Subset, bytes]
@@ -80,6 +82,11 @@ def _nearest_on(
     return Candidate(verdict, None if below_a_minimum else fmr_at(distance) * rule.chances)
 
 
+def hopeless(matcher: Matcher, subset: Subset, rule: AcceptRule) -> float:
+    """Whoever's sketch agrees less than this cannot match under `rule`."""
+    return _HOPELESS * matcher.calibration.least_agreement(subset, rule.threshold)
+
+
 def distance_alone(matcher: Matcher, templates: Templates, trait: Trait, hashed: Array) -> float:
     return float(matcher.before_decoding(from_bytes([templates[trait,]]), [{trait: hashed}], (trait,))[0, 0])
 
@@ -99,9 +106,10 @@ def same_samples(matcher: Matcher, trait: Trait, references: Sequence[Array], pr
 
 def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -> bool:
     """Whether any embedding of the one lot shows the eye of any of the other."""
-    alike = any(
-        (other @ upright_turn(one)).max() > _UNLIKE * np.linalg.norm(one[0]) * np.linalg.norm(other[0])
-        for one in some
-        for other in others
-    )
+    alike = any(may_be_alike(one, other) for one in some for other in others)
     return alike and bool(same_samples(matcher, Trait.LEFT, some, others).any())
+
+
+def may_be_alike(one: Array, other: Array) -> bool:
+    """Whether the embeddings of two eyes are worth hashing and comparing."""
+    return bool((other @ upright_turn(one)).max() > _UNLIKE * np.linalg.norm(one[0]) * np.linalg.norm(other[0]))
