@@ -1,7 +1,8 @@
 """Identification in a large gallery, beside a faiss flat scan of as many 512-bit codes. Needs `pip install faiss-cpu`.
 
-The people of three test lists are enrolled from their first rows, among generated people whose embeddings spread as
-those of the train lists do. Every other row is searched for. The gallery takes about 11 GB for a million, and is kept.
+The people of three test lists are enrolled from their first rows, among generated people whose hashes spread as those
+of the train lists do. Every other row is searched for. Generated people have no crops, and get their templates only
+once a search has shortlisted them, before anything is timed. The gallery is kept, and takes 1 GB for a million.
 """
 
 import argparse
@@ -9,27 +10,25 @@ import resource
 import subprocess
 import sys
 import time
-from collections import namedtuple
+from contextlib import suppress
 from pathlib import Path
 
 import faiss
 import numpy as np
-from crowd import PASSPHRASE, fill
+from crowd import PASSPHRASE, Crowd, fill
 
 from station.capture.manifest import Row, read_manifest
 from station.desk import Desk
 from station.domain.policy import Policy
-from station.domain.traits import Trait, eyes_of, key
+from station.domain.traits import Trait, eyes_of
 from station.errors import StationError
 from station.evaluation.pairs import encode_rows
-from station.gallery.crypto import unsealed
 from station.mdhnd.search import nearest
-from station.mdhnd.templates import from_bytes
+from station.support.arrays import upright_turn
 from station.training.lists import read_list
 
 LISTS = ("test-desk", "test-wild", "test-hard")
 SUBSETS = (tuple(Trait), (Trait.FACE, Trait.LEFT), eyes_of(Trait), (Trait.LEFT,))
-Search = namedtuple("Search", "person probe listed found time")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="folder with the lists")
@@ -45,93 +44,114 @@ rows = [row for name in arguments.lists for row in read_manifest(arguments.data 
 def examples(encoder, name, column, trait, step):
     paths = [arguments.data / row[column] for row in read_list(arguments.data, name)[::step]]
     encoded = encode_rows(encoder, [Row(0, "", "", {trait: path}) for path in paths], (trait,))
-    return np.array([one[len(one) // 2] for item in encoded for one in item.embeddings.values()])
+    return np.array([upright_turn(one) for item in encoded for one in item.embeddings.values()])
+
+
+def crowd_for(engine):
+    faces = examples(engine.encoder, "train-face", "face", Trait.FACE, 60)
+    eyes = examples(engine.encoder, "train-iris", "image", Trait.LEFT, 7)
+    return Crowd(engine.matcher, {Trait.FACE: faces, Trait.LEFT: eyes, Trait.RIGHT: eyes})
 
 
 def build():
     with Desk.create(arguments.gallery, arguments.models, passphrase=PASSPHRASE, pack="opencv") as desk:
         for row in rows:
             if not desk.gallery.people.find(row.person):
-                try:
+                with suppress(StationError):
                     images = {trait: [path] for trait, path in row.images.items()}
                     desk.enroll(row.person, consent=True, allow_duplicate="the lists overlap", **images)
-                except StationError:
-                    continue
-        faces = examples(desk.engine.encoder, "train-face", "face", Trait.FACE, 20)
-        eyes = examples(desk.engine.encoder, "train-iris", "image", Trait.LEFT, 2)
-        fill(desk, arguments.people, examples={Trait.FACE: faces, Trait.LEFT: eyes, Trait.RIGHT: eyes})
-
-
-def first_in_full(desk, probes, subset):
-    """The id of the nearest person to each probe, by every template in the gallery."""
-    least, found, last = np.full(len(probes), np.inf), np.zeros(len(probes), np.int64), 0
-    sql = "SELECT key, secret, data FROM templates t JOIN people ON key = person WHERE t.traits = ? AND person > ?"
-    while probes and (batch := desk.gallery.store.db.run(f"{sql} ORDER BY person LIMIT 5000", key(subset), last)):
-        keys, secrets, boxes = zip(*batch, strict=True)
-        distances = desk.engine.matcher.before_decoding(from_bytes(list(map(unsealed, secrets, boxes))), probes, subset)
-        found = np.where(distances.min(axis=0) < least, np.array(keys)[distances.argmin(axis=0)], found)
-        least, last = np.minimum(least, distances.min(axis=0)), keys[-1]
-    return [desk.gallery.people.by_key(int(one)).id for one in found]
+        fill(desk, arguments.people, crowd=crowd_for(desk.engine), templates=False)
 
 
 def timed(work, *given):
+    """The result; and the milliseconds on the clock, and of the processor."""
+    clock, processor = time.perf_counter(), time.process_time()
+    return work(*given), 1000 * np.array([time.perf_counter() - clock, time.process_time() - processor])
+
+
+class Searches:
+    def __init__(self, desk):
+        self.desk, self.matcher, self.index = desk, desk.engine.matcher, desk._models.index()
+        self.rule, self.crowd = self.matcher.rule(people=arguments.people), crowd_for(desk.engine)
+
+    def probes(self, items, subset):
+        return [{trait: self.matcher.scorer.hash(trait, item.embeddings[trait]) for trait in subset} for item in items]
+
+    def shortlist(self, probe):
+        return self.index.shortlist(probe, Policy.ANY, rule=self.rule)
+
+    def prepare(self, probes):
+        """Gives their templates to the generated people whom these probes shortlist."""
+        people = self.desk.gallery.people
+        while bare := {who: held for one in probes for who, held in self.shortlist(one).items() if len(held) == 1}:
+            records = self.crowd.templates([int(who.partition("-")[2]) for who in bare])
+            with self.desk.gallery.transaction():
+                for row, (who, sketch) in enumerate(bare.items()):
+                    templates = {subset: each[row].tobytes() for subset, each in records.items()}
+                    people.set_templates(people.find(who).key, self.matcher.digest, sketch | templates)
+
+    def find(self, probe):
+        """From the probe's hashes to the verdict."""
+        return nearest(self.matcher, self.shortlist(probe), probe, self.rule).verdict.person
+
+    def would_match(self, person, probe):
+        templates = self.index.templates(self.desk.gallery.people.find(person).key)
+        return nearest(self.matcher, {person: templates}, probe, self.rule).verdict.matched
+
+
+def first_search():
     start = time.perf_counter()
-    return work(*given), 1000 * (time.perf_counter() - start)
-
-
-def search(desk, item, subset):
-    """From the probe's hashes to the verdict."""
-    matcher, person = desk.engine.matcher, item.row.person
-    probe = {trait: matcher.scorer.hash(trait, item.embeddings[trait]) for trait in subset}
-    shortlist, ranking = timed(desk._models.index().shortlist, probe, Policy.ANY)
-    finding, deciding = timed(nearest, matcher, shortlist, probe, matcher.rule(people=arguments.people))
-    return Search(person, probe, person in shortlist, finding.verdict.person, ranking + deciding)
-
-
-if not arguments.gallery.exists():
-    build()
-start = time.perf_counter()
-with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as desk:
-    if arguments.cold:
+    with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as desk:
         desk.identify(**rows[1].images)
         ready = time.perf_counter() - start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        whole = np.median([timed(lambda: desk.identify(**rows[1].images))[1] for _ in range(15)])
+        whole = np.median([timed(lambda: desk.identify(**rows[1].images))[1][0] for _ in range(15)])
         print(f"ready in {ready:.1f} s and {peak:.2f} GB; files to verdict {whole:.0f} ms")
-        sys.exit()
-    subprocess.run([sys.executable, *sys.argv, "--cold"], check=True)
 
+
+def later_rows(desk):
+    """Those of enrolled people, but for the row from which each was enrolled."""
     enrolled = {}
     for person in {row.person for row in rows}:
         if found := desk.gallery.people.find(person):
             enrolled[person] = {sample.origin for sample in desk.gallery.people.samples(found.key)}
     encoded = encode_rows(desk.engine.encoder, rows, tuple(Trait), keep=lambda sample: sample.origin)
-    later = [
+    return [
         item
         for item in encoded
         if not item.failures and item.kept[Trait.LEFT] not in enrolled.get(item.row.person, item.kept.values())
     ]
-    flat, codes = (
-        faiss.IndexBinaryFlat(512),
-        np.random.default_rng(0).integers(256, size=(arguments.people, 64), dtype=np.uint8),
-    )
-    flat.add(codes)
-    strangers = encode_rows(desk.engine.encoder, read_manifest(arguments.data / "validation.csv")[::5], tuple(Trait))
-    desk._models.index().enrolments()
 
-    print("| traits | searches | time | faiss | ratio | for a stranger | matched | wrongly | same first hit |")
+
+def measure(desk):
+    searches, later = Searches(desk), later_rows(desk)
+    strangers = encode_rows(desk.engine.encoder, read_manifest(arguments.data / "validation.csv")[::5], tuple(Trait))
+    flat = faiss.IndexBinaryFlat(512)
+    flat.add(codes := np.random.default_rng(0).integers(256, size=(arguments.people, 64), dtype=np.uint8))
+    print(f"{len(later)} searches and {len(strangers)} strangers. Milliseconds on the clock / of the processor.")
+    print("| traits | time | for a stranger | faiss | matched | wrongly | lost by the search |")
     for subset in SUBSETS:
-        results = [search(desk, item, subset) for item in later]
-        unknown = [search(desk, item, subset) for item in strangers]
+        known, unknown = searches.probes(later, subset), searches.probes(strangers, subset)
+        searches.prepare(known + unknown)
+        found, ours = zip(*(timed(searches.find, probe) for probe in known), strict=True)
+        mistaken, for_strangers = zip(*(timed(searches.find, probe) for probe in unknown), strict=True)
         # faiss's threads spin after a search, so it is timed apart.
-        peer = np.median([timed(flat.search, codes[[number]], 10)[1] for number in range(100)])
+        peer = [timed(flat.search, codes[[number]], 10)[1] for number in range(100)]
         time.sleep(1)
-        lost = [one for one in results if not one.listed]
-        in_full = first_in_full(desk, [one.probe for one in lost], subset)
-        missed = sum(one.person == first for one, first in zip(lost, in_full, strict=True))
-        matched = sum(one.found == one.person for one in results)
-        wrong = sum(one.found is not None for one in results + unknown) - matched
-        ours, for_stranger = (np.median([one.time for one in each]) for each in (results, unknown))
-        cells = [", ".join(subset), len(later), f"{ours:.1f} ms", f"{peer:.1f} ms", f"{ours / peer:.1f}×"]
-        cells += [f"{for_stranger:.1f} ms", f"{matched / len(later):.1%}", wrong, f"{1 - missed / len(later):.2%}"]
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        trials = zip(later, known, found, strict=True)
+        missed = [(item.row.person, probe) for item, probe, who in trials if who != item.row.person]
+        matched = len(later) - len(missed)
+        cells = [", ".join(subset)]
+        cells += ["{:.1f} / {:.1f}".format(*np.median(times, axis=0)) for times in (ours, for_strangers, peer)]
+        cells += [f"{matched / len(later):.1%}", sum(who is not None for who in found + mistaken) - matched]
+        print("|", " | ".join(map(str, [*cells, sum(searches.would_match(*one) for one in missed)])), "|", flush=True)
+
+
+if arguments.cold:
+    first_search()
+    sys.exit()
+if not arguments.gallery.exists():
+    build()
+with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as opened:
+    measure(opened)
+subprocess.run([sys.executable, *sys.argv, "--cold"], check=True)

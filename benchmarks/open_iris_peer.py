@@ -28,12 +28,12 @@ pipeline, matcher, enrolled = iris.IRISPipeline(config), iris.HammingDistanceMat
 for line in sys.stdin:
     job = json.loads(line)
     GivenMaps.maps = np.load(job["maps"]).astype(np.float32)
-    start = time.perf_counter()
+    start = time.process_time()
     image = iris.IRImage(img_data=cv2.imread(job["image"], cv2.IMREAD_GRAYSCALE), eye_side=job["side"])
     template, distance = pipeline(image)["iris_template"], None
-    encoded = time.perf_counter()
+    encoded = time.process_time()
     if template and job["eye"] in enrolled:
         distance = matcher.run(template, enrolled[job["eye"]])
     elif template:
         enrolled[job["eye"]] = template
-    print(json.dumps({"encode": encoded - start, "all": time.perf_counter() - start, "distance": distance}), flush=True)
+    print(json.dumps({"encode": encoded - start, "all": time.process_time() - start, "distance": distance}), flush=True)

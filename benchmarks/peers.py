@@ -1,7 +1,7 @@
 """The station beside YuNet, SFace and open-iris, turn by turn on one core, on the first people of a manifest.
 
 open-iris gets our boundaries and masks for free, so its times leave segmentation out and ours do not.
-Only visits that both sides complete are counted.
+Only visits that both sides complete are counted. Times are the processor's, so other programs disturb them little.
 """
 
 import argparse
@@ -55,8 +55,8 @@ command = [arguments.open_iris, Path(__file__).with_name("open_iris_peer.py")]
 
 
 def timed(work, *given, **named):
-    start = time.perf_counter()
-    return work(*given, **named), time.perf_counter() - start
+    start = time.process_time()
+    return work(*given, **named), time.process_time() - start
 
 
 def peer_embed(crop):
