@@ -1,4 +1,4 @@
-"""Whom a visitor's pass admits, with which decoder, and how fast.
+"""Whom a visitor's pass admits, and with which decoder.
 
 Each run of three of a person's rows makes a pass. Their next three rows, or as many as they have, are its tries, and
 every row of the other people is a stranger's try. A sample that is not encoded, or that the quality gate refuses, is
@@ -9,22 +9,17 @@ doubts, and the nearest of each kind whatever they have. A doubt is a wrong bit 
 """
 
 import argparse
-import time
 from collections import Counter, defaultdict
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
-from station.capture import qr
 from station.capture.manifest import read_manifest
 from station.domain.packs import PACKS
 from station.domain.traits import FACE_ALONE, Trait, eyes_of, in_words, subset_of, subsets, traits_label
 from station.evaluation.pairs import encode_rows
-from station.gallery.crypto import Secrets, new_key
-from station.gallery.pass_sealing import PassContents, open_pass, seal_pass
 from station.mdhnd.codes import DESK_CODE
-from station.mdhnd.commitment import Commitment, commit, noisy_codeword, recover, stretches
+from station.mdhnd.commitment import commit, noisy_codeword, stretches
 from station.mdhnd.decoder import AdaptiveDecoder
 from station.mdhnd.matcher import Matcher
 from station.mdhnd.scoring import typical
@@ -34,18 +29,19 @@ from station.runtime import networks
 from station.runtime.model_files import ModelFiles
 from station.training.lists import members
 
-SAMPLES = TRIES = 3
+TRIES = 3
 MOST_DOUBTS, NEAREST = 10, 30
 # Many strangers' faces beside the holder's two eyes are worth decoding, so only one in so many is tried.
 FACE_STRIDE = 16
-TIMED_VERDICTS = 20
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("manifests", type=Path, nargs="+")
 parser.add_argument("--pack", choices=PACKS, required=True)
 parser.add_argument("--models", type=Path, help="folder with the opencv pack")
 parser.add_argument("--cache", type=Path, help="folder that keeps each list's embeddings between runs")
+parser.add_argument("--samples", type=int, default=3, help="how many rows make a pass, if not three")
 arguments = parser.parse_args()
+SAMPLES = arguments.samples
 files = ModelFiles(arguments.models)
 matcher, encoder = Matcher(files, arguments.pack), Encoder(files, arguments.pack)
 scorer, code = matcher.scorer, matcher.scorer.decoder.code
@@ -145,27 +141,6 @@ def trials_of(probes, stacks, people, subset):
     return own, np.array(passes), counts, impostors
 
 
-def verdict_times(rows, probes, people):
-    """CPU seconds from a pass's text and three image files to the verdict, and those of the last step alone."""
-    secrets, times = Secrets(new_key(), new_key()), defaultdict(list)
-    whole = [[row for row in own if len(probes[row]) == len(Trait)] for own in members(people)]
-    chosen = [own for own in whole if len(own) > SAMPLES][: TIMED_VERDICTS + 1]
-    for place, own in enumerate(chosen):
-        commitment = commit({trait: [probes[row][trait] for row in own[:SAMPLES]] for trait in Trait}, code)
-        contents = PassContents(place, datetime.now(UTC), commitment.traits, commitment.to_bytes())
-        text = qr.to_text(seal_pass(secrets, contents, matcher.digest))
-        for who, row in (("holder", own[SAMPLES]), ("stranger", chosen[place - 1][0])):
-            started = time.process_time()
-            samples = {trait: encoder.read(trait, image) for trait, image in rows[row].images.items()}
-            probe = {trait: scorer.hash(trait, sample.embedding) for trait, sample in samples.items()}
-            hashed, opened = time.process_time(), open_pass(secrets, qr.from_text(text), matcher.digest)
-            recover(Commitment.from_bytes(opened.traits, opened.helper_data), probe, scorer.decoder)
-            # The first person's verdicts load the networks.
-            if place:
-                times[who].append((time.process_time() - started, time.process_time() - hashed))
-    return times
-
-
 def measure(manifest, tables):
     rows = read_manifest(manifest)
     probes, people = hashed_rows(manifest, rows), np.array([row.person for row in rows])
@@ -182,9 +157,6 @@ def measure(manifest, tables):
             admitted, doubts = trials.decoded()
             cells = [admitted.sum(), trials.count, len(admitted), doubts.min(), doubts[admitted].max(initial=0)]
             tables["impostors"].append([*start, "all" if part == subset else in_words(part), *cells])
-    for who, times in verdict_times(rows, probes, people).items():
-        spans = (f"{np.median(each):.0f} / {each.max():.0f}" for each in 1000 * np.array(times).T)
-        tables["times"].append([f"`{manifest.stem}`", who, *spans])
 
 
 HEADINGS = {
@@ -192,7 +164,6 @@ HEADINGS = {
     + " | ".join(f"{name}: tries refused / holders admitted" for name in DECODERS)
     + " | most doubts recovered",
     "impostors": "list | traits | the stranger's | admitted | trials | decoded | fewest doubts | most doubts recovered",
-    "times": "list | visitor | verdict, median / most ms | of which opening and decoding",
 }
 tables = defaultdict(list)
 for manifest in arguments.manifests:

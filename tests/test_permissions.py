@@ -20,11 +20,12 @@ NEEDED = {
         count_attempts review.shipped review.of_manifest review.of_gallery review.past_decisions
         scanners.approved scanners.find note_sign_in approval approved
         site.desk site.roll_call site.events site.latest_event site.apply_retention
-        upkeep backups.state backups.run_due doors.receivers doors.deliver""",
+        upkeep backups.state backups.run_due doors.receivers doors.deliver passes.expected""",
     Permission.VISIT: """capture split cameras note_camera_change verify identify begin_visit second_opinion
-        site.sign_in site.sign_out""",
+        site.sign_in site.sign_out passes.seen_in passes.holder passes.verify""",
     Permission.ENROLL: """rename take_consent renew_consent begin_capture enroll check_enrolment import_people
-        records.visitor_number records.register records.amend""",
+        records.visitor_number records.register records.amend
+        passes.take_consent passes.check passes.issue passes.save passes.revoke""",
     Permission.OVERRIDE: """admin.lift_wait admin.admit
         corrections.change_id corrections.remove_sample corrections.replace_sample corrections.swap_eyes""",
     Permission.BAR: "records.bar records.unbar",

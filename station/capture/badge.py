@@ -1,6 +1,7 @@
 """A visitor's printable badge, of size A6, as PNG or PDF.
 
 Matplotlib draws it, because it shapes every script, falls back from font to font, and keeps a PDF's text as text.
+It is slow to import, so that waits until a badge is drawn.
 """
 
 import io
@@ -11,11 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-
-from matplotlib import style
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from typing import TYPE_CHECKING
 
 from station.capture.qr import to_picture
 from station.errors import InputError
@@ -23,11 +20,14 @@ from station.support.files import private_file
 from station.support.language import tr
 from station.support.text import is_invisible, shown, tidied
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FORMATS = ("png", "pdf")
 # Lengths are in millimetres, from the top left corner.
 _WIDTH, _HEIGHT, _MARGIN = 105, 148, 7
 _CODE_TOP, _CODE_SIDE = 48, 85
-_PER_INCH, _DOTS_PER_INCH = 25.4, 300
+_PER_INCH, DOTS_PER_INCH = 25.4, 300
 # This font comes with Matplotlib. So does the last resort, which has only a box for each script.
 _FONT, _LAST_RESORT = "DejaVu Sans", "Last Resort"
 _REGULAR = (400, "normal")
@@ -61,8 +61,12 @@ class Badge:
 
     def drawn(self, kind: str) -> bytes:
         """The contents of a file of one of the `FORMATS`."""
+        from matplotlib import style
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
         with style.context(["default", _STYLE]), io.BytesIO() as file:
-            figure = Figure((_WIDTH / _PER_INCH, _HEIGHT / _PER_INCH), _DOTS_PER_INCH)
+            figure = Figure((_WIDTH / _PER_INCH, _HEIGHT / _PER_INCH), DOTS_PER_INCH)
             FigureCanvasAgg(figure)
             until = self.until.astimezone().strftime("%Y-%m-%d %H:%M")
             _write(figure, tr("Visitor"), top=6, height=6, points=12)
@@ -87,13 +91,13 @@ def format_of(path: Path) -> str:
     return kind
 
 
-def _write(figure: Figure, text: str, top: float, height: float, points: float) -> None:
+def _write(figure: "Figure", text: str, top: float, height: float, points: float) -> None:
     """Centred in a band of the badge, and wrapped and shrunk until all of it fits."""
     plain = _plain(text)
     lines = textwrap.fill(plain, max(_SHORTEST_LINE, math.ceil(len(plain) / _MOST_LINES)))
     middle, families = 1 - (top + height / 2) / _HEIGHT, _fonts_for(plain)[0]
     label = figure.text(0.5, middle, lines, ha="center", va="center", size=points, family=families)
-    wide, tall = (dots * _PER_INCH / _DOTS_PER_INCH for dots in label.get_window_extent().size)
+    wide, tall = (dots * _PER_INCH / DOTS_PER_INCH for dots in label.get_window_extent().size)
     label.set_fontsize(points / max(1, wide / (_WIDTH - 2 * _MARGIN), tall / height))
 
 
@@ -103,6 +107,8 @@ def _plain(text: str) -> str:
 
 def _fonts_for(text: str) -> tuple[list[str], set[str]]:
     """The families that have a text's letters between them, and the letters that none has."""
+    from matplotlib.font_manager import fontManager
+
     regular = {font.name for font in fontManager.ttflist if (font.weight, font.style) == _REGULAR}
     families, lacking = [_FONT], _lacking(_FONT, {letter for letter in text if not is_invisible(letter)})
     for family in sorted(name for name in regular if not name.startswith(_LAST_RESORT)):
@@ -112,6 +118,8 @@ def _fonts_for(text: str) -> tuple[list[str], set[str]]:
 
 
 def _lacking(family: str, letters: set[str]) -> set[str]:
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
     # A font may have been removed since Matplotlib listed it, or be one that FreeType cannot scale.
     with suppress(OSError, RuntimeError, ValueError):
         font = get_font(findfont(FontProperties(family=[family]), fallback_to_default=False))

@@ -1,7 +1,8 @@
 """A sealed pass as text that a keyboard scanner can type and as a QR code, and back from text, frames and files.
 
 The text is base32hex (RFC 4648), which QR codes pack tightly. It has no punctuation and no W to Z, which keyboard
-layouts move about, and its case does not matter.
+layouts move about, and its case does not matter. ZXing and PDFium are imported where they are used, so that a desk
+without passes never loads them.
 """
 
 import base64
@@ -13,8 +14,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pypdfium2  # type: ignore[import-untyped]
-import zxingcpp
 
 from station.capture.images import read_image
 from station.errors import InputError
@@ -41,6 +40,8 @@ def to_text(box: bytes) -> str:
 
 def to_picture(box: bytes) -> Image:
     """One grey pixel for each module, with the quiet zone. More error correction would be too fine for a webcam."""
+    import zxingcpp
+
     code = zxingcpp.create_barcode(to_text(box), zxingcpp.BarcodeFormat.QRCode, ec_level="L")
     return np.array(code.to_image())
 
@@ -92,6 +93,8 @@ def _passes_in(picture: Image) -> set[bytes]:
 
 
 def _read(grey: Image) -> set[bytes]:
+    import zxingcpp
+
     codes = zxingcpp.read_barcodes(grey, zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode))
     return {box for code in codes if (box := _decoded(code.text))}
 
@@ -112,6 +115,8 @@ def _is_pdf(path: Path) -> bool:
 
 
 def _pages(path: Path) -> list[Image]:
+    import pypdfium2  # type: ignore[import-untyped]
+
     try:
         with _PDFIUM, pypdfium2.PdfDocument(path) as document:
             if len(document) > MAX_PAGES:

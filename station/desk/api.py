@@ -1,6 +1,6 @@
 """Enroll, verify, identify and erase: the one API, under the window and the command line alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -24,6 +24,7 @@ from station.desk.importing import ImportReport, import_people
 from station.desk.live import Guide, LiveCapture
 from station.desk.live_visit import LiveVisit
 from station.desk.models import GalleryModels
+from station.desk.passes import Passes
 from station.desk.records import Records, with_profile
 from station.desk.review import Review
 from station.desk.scanners import Scanners
@@ -104,6 +105,7 @@ class Desk:
         self.corrections = Corrections(self.gallery, self._models, progress)
         self.scanners = Scanners(self.gallery)
         self.doors, self._courier = Doors(self.gallery), Courier(self.gallery)
+        self.passes = Passes(self.gallery, self._models, progress, self._gather, self._decide)
         self.recovery_key: str | None = None
         # A full disk must not keep anybody from reading the gallery.
         with suppress(GalleryError):
@@ -388,15 +390,12 @@ class Desk:
         profile = dict(profile or {}) | ({"name": name} if clean_name(name) else {})
         consent = consents.checked(self.gallery, consent)
         # So that a slip in the profile is found before anybody is photographed.
-        with_profile(self.gallery.find(person_id) or Person(person_id), profile)
+        with_profile(self.gallery.find(person_id) or Person(person_id), profile).check_enrollable()
         request = EnrolmentRequest.checked(
             self.gallery, person_id, exceptions, allow_duplicate, vouch, without_challenge
         )
-        samples = read_samples(self.engine, dict(zip(Trait, (face, left, right), strict=True)), frames)
-        if cameras is not None:
-            capture = self.begin_capture(cameras, without_challenge)
-            missing = [trait for trait in _in_view(cameras) if not (samples[trait] or trait in request.exceptions)]
-            samples |= capture.samples(missing, guide)
+        given = dict(zip(Trait, (face, left, right), strict=True))
+        samples = self._gather(given, cameras, guide, without_challenge, frames, request.exceptions)
         if not any(samples.values()):
             raise InputError(
                 tr("There is nothing to enroll. Give an image of the face, the left eye or the right eye.")
@@ -415,6 +414,22 @@ class Desk:
                 if enrolment.still_holds():
                     return enrolment.save(profile, consent)
 
+    def _gather(
+        self,
+        given: Mapping[Trait, Sequence[Readable]],
+        cameras: Cameras | None,
+        guide: Guide | None,
+        waiver: str | None,
+        frames: Sequence[Path | str | Image] = (),
+        excepted: Collection[Trait] = (),
+    ) -> Held:
+        samples = read_samples(self.engine, given, frames)
+        if cameras is not None:
+            capture = self.begin_capture(cameras, waiver)
+            missing = [trait for trait in _in_view(cameras) if not (samples[trait] or trait in excepted)]
+            samples |= capture.samples(missing, guide)
+        return samples
+
     def check_enrolment(
         self,
         person_id: str,
@@ -429,6 +444,8 @@ class Desk:
         request = EnrolmentRequest.checked(
             self.gallery, person_id, exceptions, allow_duplicate, vouch, without_challenge
         )
+        if known := self.gallery.find(person_id):
+            known.check_enrollable()
         return Enrolment(self.gallery, self._models.index(), self.progress, request, samples)
 
     def import_people(self, source: Path | str, **options: Any) -> ImportReport:
@@ -488,7 +505,10 @@ class Desk:
         cameras: Cameras,
         without_challenge: str | None = None,
     ) -> LiveVisit:
-        """For a shell that goes through a verification or, with no claim, an identification step by step."""
+        """For a shell that goes through a verification or, with no claim, an identification step by step.
+
+        The claim may be the text of a pass.
+        """
         self.gallery.require(Permission.VISIT)
         waiver = self.gallery.overriding(without_challenge)
         visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given, cameras.traits, waiver)

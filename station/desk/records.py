@@ -79,6 +79,8 @@ def with_profile(person: Person, profile: Mapping[str, Any]) -> Person:
         raise InputError(tr("A record has no field {name!r}. Check its spelling.", name=min(map(str, unknown))))
     texts: dict[str, Any] = {name: clean(profile[name]) for name, clean in _TEXTS.items() if name in profile}
     kind, access = one_of(profile.get("kind", person.kind), Kind), person.access
+    if (kind is Kind.PASS) != person.holds_pass:
+        raise InputError(tr("A record cannot become a pass, nor a pass another kind of record. Make a new one."))
     start = first_moment(profile["access_from"]) if "access_from" in profile else access.start
     until = last_moment(profile["access_until"]) if "access_until" in profile else access.until
     if kind is not Kind.STAFF:
@@ -92,6 +94,8 @@ def with_profile(person: Person, profile: Mapping[str, Any]) -> Person:
 def amended(gallery: Gallery, old: Person, profile: Mapping[str, Any]) -> Person:
     """As the person would be, provided that this account may make them so. Nothing is stored."""
     new = with_profile(old, profile)
+    if old.holds_pass and not new.access.within(old.access):
+        raise InputError(tr("A pass's times are sealed in its code, and cannot be widened. Issue a new pass."))
     if new.kind is not old.kind or (old.kind is Kind.STAFF and not new.access.within(old.access)):
         gallery.require(Permission.OVERRIDE)
     return new

@@ -33,6 +33,15 @@ class Search:
     def rule(self, tries: int, people: int = 1) -> AcceptRule:
         return self._matcher.rule(self._settings.fmr, tries, people)
 
+    def hindrance(self, person: Person) -> Reason | None:
+        """Why somebody who is recognised may not come in."""
+        return person.access.hindrance
+
+    def check_enough(self, presented: Subset) -> None:
+        """Raises what a try with these traits would, before anybody is photographed."""
+        if self._claimed:
+            self.claimed_templates(presented)
+
     def enrolments(self) -> list[Subset]:
         """The subsets of traits that people have enrolled."""
         return list(self._index.enrolments())
@@ -47,12 +56,15 @@ class Search:
         eyes = {eye: samples[eye].embedding for eye in eyes_of(samples)}
         if other := self._match(face, swapped(eyes), _SWAPPED_STRICTER * tries):
             return replace(other, verdict=replace(other.verdict, eyes_swapped=True))
+        self._refuse_mirrored(face, samples, tries)
+        return found
+
+    def _refuse_mirrored(self, face: Probe, samples: Mapping[Trait, Sample], tries: int) -> None:
         flipped = self.engine.encoder.flipped(samples)
         for embeddings in zip(*flipped.values(), strict=True):
             view = dict(zip(flipped, embeddings, strict=True))
             if self._match(face, view, tries) or self._match(face, swapped(view), tries):
                 raise Reason.EYE_MIRRORED.refusal()
-        return found
 
     def _match(self, face: Probe, eyes: Mapping[Trait, Array], tries: int) -> Candidate | None:
         """With the face as it was hashed, and other embeddings of the eyes."""
@@ -84,7 +96,9 @@ class Search:
 
     def distance_alone(self, trait: Trait, sample: Sample) -> float | None:
         """From the claimed person, if there is one and they have the trait."""
-        if not self._claimed or (trait,) not in (templates := self._index.templates(self._claimed.key)):
+        if not (self._claimed and self._claimed.samples):
+            return None
+        if (trait,) not in (templates := self._index.templates(self._claimed.key)):
             return None
         return distance_alone(self._matcher, templates, trait, self._matcher.scorer.hash(trait, sample.embedding))
 

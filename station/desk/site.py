@@ -59,7 +59,7 @@ class Site:
         gallery.session = replace(gallery.session, desk=name)
 
     def sign_in(self, person_id: str) -> Person:
-        """For somebody with access who has no samples. Anybody else is verified, or admitted by a supervisor."""
+        """For somebody with access and neither samples nor a pass. Others are verified, or admitted by a supervisor."""
         self._gallery.require(Permission.VISIT)
         with self._gallery.transaction():
             person = self._gallery.person(person_id)
@@ -67,6 +67,8 @@ class Site:
                 raise InputError(
                     tr("{id} is enrolled. Verify them, or have a supervisor admit them by hand.", id=person.id)
                 )
+            if person.holds_pass:
+                raise AccessError(Reason.PASS_NEEDED.words, Reason.PASS_NEEDED)
             if hindrance := person.access.hindrance:
                 raise AccessError(hindrance.words, hindrance)
             admit(self._gallery, person, "sign in by hand", direction=Direction.IN)

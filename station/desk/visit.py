@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from station.desk.index import Index
+from station.desk.pass_search import PassSearch
 from station.desk.search import Search
 from station.domain.liveness import Liveness
+from station.domain.passes import PassError, is_typed_pass
 from station.domain.people import Person
 from station.domain.reasons import Reason
 from station.domain.settings import ChallengeRule
@@ -51,11 +53,17 @@ class Visit:
     ) -> None:
         """`given` are the traits that are at hand, and `live` those that a camera could add.
 
-        `waiver` is a supervisor's reason for sparing this visitor the challenge.
+        `claimed_id` may be the text of a pass. `waiver` is a supervisor's reason for sparing the challenge.
         """
         self._gallery, self._waiver, self._challenge_rule = gallery, waiver, gallery.settings.challenge
         self._approved_by = f"approved by {gallery.approval.account.name}" if gallery.approval else ""
-        self.claimed = None if claimed_id is None else self._look_up(claimed_id, given)
+        self._pass, self.claimed = None, None
+        if claimed_id and is_typed_pass(claimed_id):
+            self._pass = PassSearch(gallery, index(), progress, claimed_id, given)
+            self.claimed, self._enrolled = self._pass.holder, self._pass.traits
+        else:
+            self.claimed = None if claimed_id is None else self._look_up(claimed_id, given)
+            self._enrolled = self.claimed.traits if self.claimed else subset_of(Trait)
         if not given and not live:
             raise InputError(
                 tr("There is nothing to compare. Give an image of the face, the left eye or the right eye.")
@@ -65,19 +73,20 @@ class Visit:
         self._sources: set[Source] = set()
         self._findings: list[Candidate] = []
         self._scores_shown = self.ended = False
-        self.to_capture = subset_of(set(live).intersection(self.claimed.traits if self.claimed else Trait) - set(given))
+        self.to_capture = subset_of(set(live).intersection(self._enrolled) - set(given))
         self.wanted = subset_of({*given, *self.to_capture})
         self.tries = LIVE_TRIES if self.to_capture else 1
         with self.refusals_logged():
             self._check_standing(self.claimed)
-            if self.claimed and not self.claimed.samples:
-                raise Reason.NO_SAMPLES.refusal()
-            if self.claimed:
+            if self.claimed and not self._pass:
+                if self.claimed.holds_pass:
+                    raise PassError(Reason.PASS_NEEDED.words, Reason.PASS_NEEDED)
+                if not self.claimed.samples:
+                    raise Reason.NO_SAMPLES.refusal()
                 gallery.settings.policy.require([self.claimed.traits], self.wanted)
-            self._search = Search(gallery, index(), progress, self.claimed)
+            self._search = self._pass or Search(gallery, index(), progress, self.claimed)
             self._engine = self._search.engine
-            if self.claimed:
-                self._search.claimed_templates(self.wanted)
+            self._search.check_enough(self.wanted)
 
     def _look_up(self, claimed_id: str, given: Collection[Trait]) -> Person:
         if not self._gallery.find(claimed_id):
@@ -91,7 +100,7 @@ class Visit:
         """Whether a face from the camera could decide this visit without an iris that would spare it the challenge."""
         if Trait.FACE not in self.to_capture:
             return False
-        enrolled = [self.claimed.traits] if self.claimed else self._search.enrolments()
+        enrolled = [self._enrolled] if self.claimed else self._search.enrolments()
         return any(self._demands_challenge(set(self.to_capture).intersection(traits)) for traits in enrolled or [()])
 
     def _demands_challenge(self, live_traits: Iterable[Trait]) -> bool:
@@ -112,8 +121,9 @@ class Visit:
 
     @property
     def threshold(self) -> float:
-        """That of an identification is known only from its first try on."""
-        return self._findings[-1].verdict.threshold if self._findings else self._search.rule(self.tries).threshold
+        """That of an identification is known only from its first try on. A pass gives no distance to hold to it."""
+        known = self._findings[-1].verdict.threshold if self._findings else None
+        return self._search.rule(self.tries).threshold if known is None else known
 
     def add_images(self, given: Mapping[Trait, Readable]) -> None:
         """An image of each trait, read side by side. A sample that was taken earlier counts as a file."""
@@ -173,9 +183,8 @@ class Visit:
         self._check_open()
         self._sources.add(source)
         reasons = (Reason(reason),) if reason else ()
-        verdict = Verdict(
-            Decision.NOT_LIVE, self.threshold, self.wanted, reason_codes=reasons, liveness=Liveness.FAILED
-        )
+        threshold = None if self._pass else self.threshold
+        verdict = Verdict(Decision.NOT_LIVE, threshold, self.wanted, reason_codes=reasons, liveness=Liveness.FAILED)
         with self.refusals_logged(), self._gallery.transaction():
             return self._record(Candidate(verdict))
 
@@ -191,11 +200,13 @@ class Visit:
     def refusals_logged(self) -> Iterator[None]:
         try:
             yield
-        except (CaptureError, ConsentError, ModelError, UnusableRecordError, WaitError) as error:
+        except (CaptureError, ConsentError, ModelError, PassError, UnusableRecordError, WaitError) as error:
             self.refuse(error)
             raise
 
     def _check_standing(self, person: Person | None) -> None:
+        if self._pass and person:
+            self._pass.check_valid(person)
         self._gallery.lockouts.check(person.key if person else self._subject)
         if person and person.consent.expired:
             raise ConsentError(
@@ -228,10 +239,12 @@ class Visit:
 
     def _let_through(self, person: Person, verdict: Verdict) -> Verdict:
         """Somebody without access is recognised all the same, and leaves the roll call at a desk for leaving."""
-        if not (hindrance := person.access.hindrance):
+        if not (hindrance := self._search.hindrance(person)):
             live = all(source.can_be_live for source in self._sources)
             return replace(verdict, admitted=live, direction=self._gallery.note_passage(person))
         leaving = person.passage.next_at(self._gallery.direction) is Direction.OUT
+        if self._pass:
+            verdict = verdict.without_bits()
         return replace(
             verdict,
             decision=Decision.BARRED if hindrance is Reason.BARRED else Decision.LAPSED,

@@ -49,14 +49,15 @@ NO_CONSENT = Consent("", "", "", "")
 
 
 class Kind(StrEnum):
-    """A visitor's access always ends, and they are erased some time after."""
+    """A visitor's access always ends, and they are erased some time after. So is that of the holder of a pass."""
 
     STAFF = "staff"
     VISITOR = "visitor"
+    PASS = "pass"
 
     @property
     def label(self) -> str:
-        return tr("Staff") if self is Kind.STAFF else tr("Visitor")
+        return {Kind.STAFF: tr("Staff"), Kind.VISITOR: tr("Visitor"), Kind.PASS: tr("Pass")}[self]
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,30 @@ class Person:
     note: str = ""
     access: Access = field(default_factory=Access)
     passage: Passage = field(default_factory=Passage)
+
+    def __post_init__(self) -> None:
+        if self.samples:
+            self.check_enrollable()
+
+    def check_enrollable(self) -> None:
+        if self.holds_pass:
+            raise EnrolmentError(
+                tr("{id} is a pass, whose holder was promised that no sample is kept. Use another id.", id=self.id)
+            )
+
+    @property
+    def holds_pass(self) -> bool:
+        return self.kind is Kind.PASS
+
+    @property
+    def is_only_registered(self) -> bool:
+        """Whether there is nothing to verify them by."""
+        return not (self.samples or self.holds_pass)
+
+    @property
+    def revoked(self) -> bool:
+        """A revoked pass's access begins as it ends, so that neither a restore nor a slow clock brings it back."""
+        return self.holds_pass and self.access.start == self.access.until
 
     @property
     def traits(self) -> Subset:

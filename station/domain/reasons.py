@@ -33,12 +33,29 @@ class Reason(StrEnum):
     OTHERS_NOT_SEARCHED = "others_not_searched", tr("People who must present other traits were not searched.")
     OTHERS_NEED_SAMPLES = "others_need_samples", tr("People who need new samples may not be found.")
     JUST_ERASED = "just_erased", tr("This person has just been erased.")
+    NOT_RECOVERED = "not_recovered", tr("The decoder did not recover the pass's codeword from these samples.")
     EYES_SWAPPED = "eyes_swapped", tr("The eyes were given the wrong way round, and were put right.")
 
     # Why somebody who is recognised may not come in.
     BARRED = "barred", tr("This person is barred. Do not let them in, and call a supervisor.")
     ACCESS_ENDED = "access_ended", tr("This person's access has ended. A supervisor can extend it.")
     ACCESS_NOT_BEGUN = "access_not_begun", tr("This person's access has not begun yet.")
+
+    # Why a pass is not taken, or not issued.
+    PASS_ENDED = "pass_ended", tr("The pass has ended. Issue a new one.")
+    PASS_REVOKED = "pass_revoked", tr("The pass was revoked. Call a supervisor.")
+    PASS_ERASED = "pass_erased", tr("The pass's record was erased, or lost in a restore. Issue a new one.")
+    PASS_INVALID = "pass_invalid", tr("The pass is damaged, was changed, or is another gallery's.")
+    PASS_OTHER_WEIGHTS = "pass_other_weights", tr("The pass was made with other weights or by another release.")
+    PASS_NEEDED = "pass_needed", tr("This visitor has a pass, and its number is not enough. Scan the pass's code.")
+    PASS_RATE = (
+        "pass_rate",
+        tr("This gallery asks for a false match rate below 1e-4, which no pass is shown to meet. Enroll the visitor."),
+    )
+    PASS_OWN_WEIGHTS = (
+        "pass_own_weights",
+        tr("This gallery has its own weights, under which no pass's false match rate is known. Enroll the visitor."),
+    )
 
     # Why a visit was not compared. Those without a cause of their own have the `kind` of their error.
     UNKNOWN_ID = "unknown_id", tr("Nobody is enrolled under the claimed id.")

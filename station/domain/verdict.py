@@ -1,6 +1,6 @@
 """The outcome of a visit."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -51,10 +51,11 @@ class Verdict:
     `wrong_bits` says, for each bit of the code, whether it was wrong before the decoder, and `wrong_bits_after` after.
     `eyes_swapped` is whether the eyes were given the wrong way round, and matched once put right.
     `admitted` is whether it was a live match that lets the person through, and `direction` which way they passed.
+    A pass has neither a `threshold` nor distances, and has its wrong bits, also by trait, only if it matches.
     """
 
     decision: Decision
-    threshold: float
+    threshold: float | None
     traits: Subset
     distance: float | None = None
     person: str | None = None
@@ -72,10 +73,20 @@ class Verdict:
     direction: Direction | None = None
     wrong_bits: tuple[bool, ...] = field(default=(), repr=False)
     wrong_bits_after: tuple[bool, ...] = field(default=(), repr=False)
+    wrong_bits_by_trait: dict[Trait, tuple[bool, ...]] = field(default_factory=dict, repr=False)
 
     @property
     def matched(self) -> bool:
         return self.decision is Decision.MATCH
+
+    @property
+    def by_pass(self) -> bool:
+        return self.threshold is None
+
+    def without_bits(self) -> "Verdict":
+        return replace(
+            self, errors_before=None, errors_after=None, wrong_bits=(), wrong_bits_after=(), wrong_bits_by_trait={}
+        )
 
     @property
     def who(self) -> str:
@@ -101,5 +112,7 @@ class Verdict:
     def __str__(self) -> str:
         who = f": {self.who}" if self.person else ""
         score = "" if self.distance is None else f" Distance {self.distance:.3f}, threshold {self.threshold:.3f}."
+        if self.by_pass and self.errors_before is not None:
+            score = " " + tr("The decoder put right {count} of the pass's bits.", count=self.errors_before)
         liveness = tr("Liveness: {state}.", state=self.liveness)
         return " ".join(filter(None, (f"{self.decision}{who}.{score}", explained(self.remarks), liveness)))
