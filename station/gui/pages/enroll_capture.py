@@ -124,6 +124,9 @@ class CaptureStep(QWidget):
         self.changed.emit()
 
     def _watch(self) -> None:
+        if not self._active:
+            self.sampler.stop()
+            return
         self.live.point_at(self.trait, tr("Show your {trait}", trait=self.trait.label), self.trait.heading)
         missing = {
             trait: ENROLMENT_SAMPLES - len(self.draft.samples[trait])
@@ -131,9 +134,7 @@ class CaptureStep(QWidget):
             if trait is self.trait or (self._shell.cameras.one_camera and not self.draft.covers(trait))
         }
         wanting = self.automatic.isChecked() and missing[self.trait] > 0 and self.trait not in self.draft.exceptions
-        if not self._active:
-            self.sampler.stop()
-        elif self.has_failed:
+        if self.has_failed:
             self.live.point_at(self.trait, caption=self.trait.heading)
         elif self._by_hand:
             self.sampler.watch({self.trait: 1}, 1, self.draft)
