@@ -37,7 +37,7 @@ class Gauge(VerdictDrawing):
 
     def draw(self, painter: QPainter, area: QRectF) -> None:
         bar = QRectF(0, 20, area.width(), 10)
-        if self.verdict is None or self.verdict.distance is None:
+        if self.verdict is None or self.verdict.distance is None or self.verdict.threshold is None:
             fill(painter, bar, theme.colour("raised"), 5)
             write(painter, QRectF(0, 32, area.width(), 18), tr("same person"), theme.colour("faint"), _LEFT)
             write(painter, QRectF(0, 32, area.width(), 18), tr("stranger"), theme.colour("faint"), _RIGHT)

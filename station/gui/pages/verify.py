@@ -217,7 +217,8 @@ class VerifyPage(Page):
 
     def _decided(self, outcome: Outcome) -> None:
         verdict, record = outcome.verdict, outcome.record
-        if verdict.distance is not None and all(reading.trait for reading in self.result.trace.readings):
+        has_try = any(reading.trait is None for reading in self.result.trace.readings)
+        if verdict.distance is not None and verdict.threshold is not None and not has_try:
             self._read(Reading(None, verdict.distance, verdict.threshold))
         if verdict.eyes_swapped:
             self.cards.swap_eyes()
