@@ -259,6 +259,7 @@ def test_the_demo_runs_without_a_display(tmp_path):
 
     assert done.returncode == 0, done.stderr
     starts = ["match: drawn-01", "no match", "no match", "match: drawn-02", "no match", "Could not capture"]
+    starts += ["live: passed", "not live. The head did not turn", "not live. The turns did not follow"]
     assert [outcome[: len(start)] for outcome, start in zip(outcomes, starts, strict=True)] == starts
     with PIL.Image.open(tmp_path / "station-demo.png") as picture:
         assert (np.asarray(picture.convert("RGB")) == (0x17, 0x75, 0x3F)).all(axis=2).sum() > 5000

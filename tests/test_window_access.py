@@ -188,11 +188,11 @@ def test_long_lists_are_fetched_a_page_at_a_time_filtered_and_exported(no_camera
 
 
 def test_a_wait_is_shown_and_an_administrator_admits_or_lifts(driver, desk):
-    page = driver.pages.verify
+    page = driver.pages.verify.remedies
     for button, action in ((page.lift_button, "lift wait"), (page.admit_button, "admit by hand")):
         for _ in range(9):
             desk.gallery.lockouts.count_failure(desk.person(ONE.id).key)
-        assert driver.visit(ONE.id, ONE) == "Please wait"
+        assert driver.visit(ONE.id, ONE).startswith("Locked for ")
         driver.press(button)
         driver.answer("New spectacles")
         assert [(one["action"], one["note"]) for one in desk.admin.audit(1)] == [(action, "New spectacles")]

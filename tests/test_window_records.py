@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from helpers import PASSPHRASE
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QTableView
 
@@ -72,16 +73,16 @@ def test_a_consent_records_the_text_that_was_shown_and_a_face_alone_is_cautioned
     assert (desk.gallery.store.consent_texts()[consent.version], consent.fixed) == (shown, False)
 
 
-def test_only_an_administrator_is_offered_to_enroll_a_look_alike(make_driver, session, operator_desk, desk, drawn):
-    for signed_in, offered in ((operator_desk.session, False), (session, True)):
-        driver = make_driver(cameras=()).enter(signed_in)
-        page = driver.begin_enrolment("twin")
-        assert "enrolled already" in give_files(driver, drawn, ONE, Trait.FACE)
-        assert page.review.twin_button.isVisible() == offered
+def test_a_supervisor_lets_an_operator_enroll_a_look_alike(make_driver, operator_desk, desk, drawn):
+    driver = make_driver(cameras=()).enter(operator_desk.session)
+    page = driver.begin_enrolment("twin")
+    assert "enrolled already" in give_files(driver, drawn, ONE, Trait.FACE)
     driver.press(page.review.twin_button)
     driver.answer(" ")
     assert "reason is empty" in driver.dialog.notice.text()
-    driver.answer("Her twin")
+    driver.approve("admin", "a wrong guess", "Her twin")
+    assert not page.next_button.isEnabled()
+    driver.approve("admin", PASSPHRASE, "Her twin")
     driver.press(page.next_button)
     assert ("twin", "Her twin") in {(one["person"], one["note"]) for one in desk.admin.audit()}
 
