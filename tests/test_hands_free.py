@@ -119,6 +119,8 @@ def test_a_face_scanner_is_refused_at_once_unless_the_challenge_is_waived(desk, 
     with pytest.raises(CaptureError, match="Desk scanner gives single pictures"):
         desk.begin_visit(ONE.id, {}, cameras)
     assert desk.attempts()[0]["reason_codes"] == ["unproven"]
+    with pytest.raises(CaptureError, match="Desk scanner gives single pictures"):
+        desk.enroll(NEW.id, consent=True, cameras=cameras)
     assert desk.begin_visit(ONE.id, {}, cameras, "Seen in person").step().asking is Trait.FACE
     with pytest.raises(InputError, match="needs a video camera"):
         Lookout(desk, cameras).resume()

@@ -57,13 +57,15 @@ class LiveCapture:
 
     def want(self, keep: Mapping[Trait, int], burst: int, taken: Held, patience: float = math.inf) -> None:
         """As `CaptureSession.want`. Frames from before this call never count."""
+        if self._session.challenges and burst and Trait.FACE in keep:
+            self._require_video()
         self.wanted, self._instruction = tuple(keep), None
         self._session.want(keep, burst, taken)
         self._cameras.ask(self.wanted[0])
         self._frames = self._cameras.frames(self.wanted[0])
         self.wait_for(patience)
 
-    def require_video(self) -> None:
+    def _require_video(self) -> None:
         """Raises CaptureError if the face comes from a scanner, whose single pictures can pass no challenge."""
         choice = self._cameras.choice(Trait.FACE)
         if choice and choice.kind in STILL_KINDS and choice.source.can_be_live:

@@ -53,13 +53,11 @@ class LiveVisit:
         self._unasked = False
         self._turn: Turn | None = None
         self._sides_asked = 0
-        if visit.needs_challenge:
-            with visit.refusals_logged():
-                capture.require_video()
         visit.add_images(given)
         self._readings = self._read(given)
         self._has_news = True
-        self._ask()
+        with visit.refusals_logged():
+            self._ask()
 
     @property
     def due(self) -> bool:

@@ -61,7 +61,7 @@ class CaptureSession:
         random: Random | None = None,
     ) -> None:
         self._encoder, self._checks, self._one_frame = encoder, checks, one_frame
-        self._challenges, self._random = challenge, random or SystemRandom()
+        self.challenges, self._random = challenge, random or SystemRandom()
         self._keep: Mapping[Trait, int] = {}
         self._held: Held = {}
         self._burst = 0
@@ -128,7 +128,7 @@ class CaptureSession:
         """Eyes that are still wanted after the face of their frame was taken need it too."""
         has_face = Trait.FACE in self._keep or bool(self._held.get(Trait.FACE))
         can_prove = frame.source.can_be_live and self._shows_face(frame, asked)
-        return self._challenges and self._burst > 0 and has_face and can_prove
+        return self.challenges and self._burst > 0 and has_face and can_prove
 
     def _off_track(
         self,
