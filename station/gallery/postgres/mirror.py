@@ -137,8 +137,9 @@ class Mirror:
     def hold_whole(self, *wanted: Shelf) -> None:
         # The news that comes with one shelf may take another away.
         while shelf := next((one for one in wanted if one not in self.whole), None):
-            for parcels in self.batches(shelf):
-                self._put({shelf: parcels})
+            with self.db.filling(shelf.table):
+                for parcels in self.batches(shelf):
+                    self._put({shelf: parcels})
             self.whole.add(shelf)
 
     def batches(self, shelf: Shelf) -> Iterator[list[Parcel]]:

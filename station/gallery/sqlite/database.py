@@ -198,6 +198,19 @@ class MemoryDatabase(Database):
         self._equip()
         self.migrate()
 
+    @contextmanager
+    def filling(self, table: str) -> Iterator[None]:
+        """Its indexes are built afterwards, which is quicker for many rows."""
+        own = "SELECT name, sql FROM sqlite_schema WHERE tbl_name = ? AND type = 'index' AND sql NOT NULL"
+        indexes = dict(self.run(own, table))
+        for name in indexes:
+            self.run(f"DROP INDEX {name}")
+        try:
+            yield
+        finally:
+            for sql in indexes.values():
+                self.run(sql)
+
 
 @contextmanager
 def explained_for(path: Path) -> Iterator[None]:
