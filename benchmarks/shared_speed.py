@@ -5,27 +5,32 @@ of wall-clock times. The file is kept, and takes about 1.3 GB for 100,000 people
 """
 
 import argparse
-import resource
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from cluster import Cluster
 from crowd import PASSPHRASE, fill
+from PySide6.QtCore import QEventLoop, QTimer
 
-from station.desk import Desk
+from station.capture.preferences import Preferences
+from station.desk import Desk, Engines, Entrance
 from station.domain.listings import AttemptFilter, Excerpt
 from station.gallery.lockouts import desk_subject
 from station.gallery.postgres.address import ServerAddress
 from station.gallery.postgres.store import PostgresStore
 from station.gallery.postgres.upload import upload
 from station.gui.demo.script import enroll_drawn
+from station.gui import launch
+from station.gui.window import Window
 from station.support.progress import silent
 from station.synthetic.people import CAST
 
@@ -36,7 +41,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("gallery", help="a file, which is made if it is not there")
 parser.add_argument("--people", type=int, default=100_000)
 parser.add_argument("--rounds", type=int, default=31)
-parser.add_argument("--cold", choices=["ready", "verify"], help="only time a new process, on a file or a URL")
+parser.add_argument("--cold", choices=["ready", "verify", "window"], help="only time a new process, on a file or a URL")
 arguments = parser.parse_args()
 
 
@@ -55,6 +60,41 @@ def start_cold(images):
             desk.status()
             desk.warm_up()
             desk._models.index().enrolments()
+
+
+def use_window():
+    """A stall is the process's CPU time between two ticks of a 2 ms timer."""
+    application, beats = launch.application("-platform", "offscreen"), []
+    entrance = Entrance(arguments.gallery, DESK)
+    with tempfile.TemporaryDirectory() as folder:
+        window = Window(entrance, Engines(None), Preferences(Path(folder, "preferences.json")))
+        (timer := QTimer(interval=2)).timeout.connect(lambda: beats.append(time.process_time()))
+        timer.start()
+
+        def settle():
+            ticks, shell = len(beats), window.shell
+            while len(beats) < ticks + 5 or shell.front.busy or shell.back.busy:
+                application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+        def stall(work, steps):
+            beats.clear()
+            settle()
+            for step in steps:
+                step()
+                settle()
+            longest = max(later - earlier for earlier, later in pairwise(beats))
+            print(f"{work} {1000 * longest:.0f} ms (of {beats[-1] - beats[0]:.1f} s)", end="; ")
+
+        window.show()
+        page, session = window.workspace.people, entrance.sign_in(None, PASSPHRASE)
+        settle()
+        bar = page.table.verticalScrollBar()
+        stall("signing in", [lambda: window.enter(session)])
+        stall("opening People", [lambda: window.workspace.open(page)])
+        stall("scrolling", [lambda part=part: bar.setValue(bar.maximum() * part // 20) for part in range(21)])
+        stall("searching", [lambda end=end: page.search.setText("person 777"[:end]) for end in range(1, 11)])
+        print(page.table.rows.total, "found")
+        window.close()
 
 
 def show(work, on_file, on_server, more=""):
@@ -86,16 +126,18 @@ def compare_cold(work, places):
     runs = [[run(place) for place in places] for _ in range(3)]
     on_file, on_server = ([[float(figure) for figure in turn[side]] for turn in runs] for side in range(2))
     cpu = [statistics.median(one[1] for one in side) for side in (on_file, on_server)]
-    memory = f"the desk's CPU time {cpu[0]:.1f} and {cpu[1]:.1f} s; {on_file[0][2]:.2f} and {on_server[0][2]:.2f} GB"
-    show(f"a new process: {work}", [one[0] for one in on_file], [one[0] for one in on_server], memory)
+    more = f"the desk's CPU time {cpu[0]:.1f} and {cpu[1]:.1f} s"
+    show(f"a new process: {work}", [one[0] for one in on_file], [one[0] for one in on_server], more)
 
 
+if arguments.cold == "window":
+    use_window()
+    sys.exit()
 if arguments.cold:
     images, began = ENROLLED.visit(9), time.process_time()
     print(
         timed(start_cold, images),
         time.process_time() - began,
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
     )
     sys.exit()
 if not Path(arguments.gallery).exists():
@@ -111,6 +153,9 @@ with (
     copying = timed(upload, gallery.store, gallery.keyring, address, local.session.secrets, silent)
     print(f"Copied and checked {local.count_people():,} people in {copying:.0f} s.", flush=True)
     cluster.run("CHECKPOINT")
+    for name, place in {"file": arguments.gallery, "server": address.url}.items():
+        print(f"The window's longest stalls, on the {name}:", flush=True)
+        subprocess.run([sys.executable, __file__, place, "--cold", "window"], check=True)
     print("| work | file | server | ratio | |")
     for work in ("ready", "verify"):
         compare_cold(work, (arguments.gallery, address.url))

@@ -21,6 +21,9 @@ from station.support.text import searchable
 LOCK_SECONDS = 30
 # Large enough that a template fits in its page.
 PAGE_BYTES = 8192
+_CACHE_KIB = 64 * 1024
+# Pages that are rewritten stay in memory until the commit: each is then encrypted once, and readers need not wait.
+_REWRITING_CACHE_KIB = 1024 * 1024
 
 
 def ordered(excerpt: Excerpt, columns: Mapping[str, str], tiebreak: str) -> str:
@@ -62,7 +65,7 @@ class Database:
                     f"cipher_page_size = {PAGE_BYTES}",
                     "foreign_keys = ON",
                     "temp_store = MEMORY",
-                    "cache_size = -65536",
+                    f"cache_size = -{_CACHE_KIB}",
                     # The default journal is kept, because a write-ahead log would hold on to erased pages.
                     "secure_delete = ON",
                     "synchronous = EXTRA",
@@ -147,10 +150,12 @@ class Database:
         try:
             with self.transaction():
                 yield
+                self.run(f"PRAGMA cache_size = -{_REWRITING_CACHE_KIB}")
                 for table in tables:
                     self._rewrite(table)
         finally:
             self.run("PRAGMA foreign_keys = ON")
+            self.run(f"PRAGMA cache_size = -{_CACHE_KIB}")
 
     def _rewrite(self, table: str) -> None:
         """Between tables that are alike, indexes too, SQLite copies each index in order instead of building it anew."""
