@@ -28,8 +28,8 @@ from station.gallery.lockouts import desk_subject
 from station.gallery.postgres.address import ServerAddress
 from station.gallery.postgres.store import PostgresStore
 from station.gallery.postgres.upload import upload
-from station.gui.demo.script import enroll_drawn
 from station.gui import launch
+from station.gui.demo.script import enroll_drawn
 from station.gui.window import Window
 from station.support.progress import silent
 from station.synthetic.people import CAST

@@ -167,6 +167,7 @@ def test_a_visit_takes_few_round_trips_and_does_not_load_everybody(north, visits
         assert job(*arguments, **samples).matched
         return held.connection.round_trips - before
 
+    north.refresh()
     assert (trips(north.verify, ONE.id, **visits[ONE]), held.db.run("SELECT id FROM people")) == (4, [(ONE.id,)])
     north.identify(**visits[ONE])
     assert trips(north.identify, **visits[TWO]) == 4

@@ -127,6 +127,18 @@ def test_templates_belong_to_their_model_and_changes_follow_a_cursor(store):
     assert (people.revision > cursor, people.changed_since(cursor)) == (True, [two.key])
 
 
+def test_whoever_another_model_encoded_is_found_by_any_program(store, opener):
+    one, two = (put(store, name, samples={Trait.FACE: 1}) for name in ("one", "two"))
+    for person, model, outdated in ((one, "new", [two]), (two, "new", []), (one, "old", [one]), (one, "new", [])):
+        with store.transaction():
+            store.people.count()
+            store.people.set_templates(person.key, model, {SKETCH: b"sketch"})
+        with opener() as other:
+            assert other.people.outdated("new") == [each.key for each in outdated]
+    three = put(store, "three", samples={Trait.FACE: 1})
+    assert store.people.outdated("new") == [three.key]
+
+
 def test_erasure_takes_all_that_is_about_a_person(store):
     person, log = put(store, "gone", samples={Trait.FACE: 1}), AuditLog(store)
     with store.transaction():

@@ -75,6 +75,8 @@ class SharedPeople(PeopleTable):
             self.expect([person.key])
             super().put(person)
             self._mirror.stage(PEOPLE, person.key)
+            if person.samples and person.model != self._ledger.head.sole_model:
+                self._ledger.amend(sole_model="")
             if person.kind is not Kind.STAFF:
                 self._ledger.amend(visitors_end=min(self._ledger.head.visitors_end, person.access.until))
             self._renew_visitors_end()
@@ -125,11 +127,15 @@ class SharedPeople(PeopleTable):
             super().set_templates(person_key, model, templates)
             for shelf in (PEOPLE, SKETCHES, TEMPLATES):
                 self._mirror.stage(shelf, person_key)
+            if model != self._ledger.head.sole_model:
+                self._ledger.amend(sole_model=sole_model(self._db) if PEOPLE in self._mirror.whole else "")
             self._mirror.held[TEMPLATES].add(person_key)
             self._mirror.make_room()
 
     def outdated(self, model: str) -> list[int]:
         with self._mirror.reading():
+            if model and model == self._ledger.head.sole_model:
+                return []
             self._mirror.hold_whole(PEOPLE, WAITS)
             return super().outdated(model)
 
@@ -157,6 +163,13 @@ class SharedPeople(PeopleTable):
         with self._mirror.reading():
             self._mirror.hold_whole(PEOPLE, WAITS, SKETCHES)
         return super().sketches(after, until, model)
+
+
+def sole_model(db: Database) -> str:
+    """The model that made the templates of everybody who has samples, if one did."""
+    sql = "SELECT model FROM people WHERE samples != '{}' ORDER BY model"
+    first, last = (db.value(f"{sql} {way} LIMIT 1") for way in ("ASC", "DESC"))
+    return first if first and first == last else ""
 
 
 def visitors_end(db: Database) -> str:

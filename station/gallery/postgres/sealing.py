@@ -26,7 +26,8 @@ class Head:
     """What the desks must agree on without reading every row. `version` counts the commits.
 
     `prunings` counts the times that old attempts or events were dropped. No visitor who could be erased has an access
-    that ends before `visitors_end`. `keyring` is the digest of the keyring.
+    that ends before `visitors_end`. `sole_model`, unless it is empty, made the templates of everybody who has samples.
+    `keyring` is the digest of the keyring.
     """
 
     version: int = 0
@@ -36,6 +37,7 @@ class Head:
     last_entry: int = 0
     prunings: int = 0
     visitors_end: str = NEVER
+    sole_model: str = ""
     keyring: bytes = b""
 
 

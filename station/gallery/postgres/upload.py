@@ -9,7 +9,7 @@ from station.errors import GalleryError
 from station.gallery.crypto import Secrets, keyed_hash
 from station.gallery.keyring import Keyring
 from station.gallery.postgres.address import ServerAddress
-from station.gallery.postgres.people import visitors_end
+from station.gallery.postgres.people import sole_model, visitors_end
 from station.gallery.postgres.shelves import SHELVES, Parcel, Shelving
 from station.gallery.postgres.store import PostgresStore
 from station.gallery.sqlite.store import SqliteStore
@@ -40,6 +40,7 @@ def upload(source: SqliteStore, keyring: Keyring, address: ServerAddress, secret
             last_event=source.events.latest(),
             last_entry=last.number if (last := source.audit.last()) else 0,
             visitors_end=visitors_end(source.db),
+            sole_model=sole_model(source.db),
         )
         target.set_keyring(keyring)
 
