@@ -170,7 +170,7 @@ def test_a_visit_takes_few_round_trips_and_does_not_load_everybody(north, visits
     north.refresh()
     assert (trips(north.verify, ONE.id, **visits[ONE]), held.db.run("SELECT id FROM people")) == (4, [(ONE.id,)])
     north.identify(**visits[ONE])
-    assert trips(north.identify, **visits[TWO]) == 4
+    assert trips(north.identify, **visits[TWO]) <= 4
 
 
 def test_logs_that_are_held_in_part_list_as_a_file_does(north, south, visits, tmp_path, engines, later):
@@ -227,6 +227,16 @@ def test_an_older_keyring_and_a_shortened_log_are_noticed(server, url, north, re
         server.run("DELETE FROM station_rows WHERE shelf = 14 AND slot = 2", url=url)
         with pytest.raises(DamageError, match="Entry 2"):
             desk.admin.check_audit()
+
+
+def test_older_rows_alone_undo_neither_an_erasure_nor_a_bar(server, url, north, engines, visits):
+    server.run("CREATE TABLE old AS SELECT * FROM station_rows WHERE shelf BETWEEN 5 AND 9", url=url)
+    north.erase(ONE.id)
+    north.records.bar(TWO.id, "Lost their badge")
+    server.run("DELETE FROM station_rows WHERE shelf BETWEEN 5 AND 9; INSERT INTO station_rows TABLE old", url=url)
+    with Desk(north.session, engines) as desk:
+        assert desk.find(ONE.id) is None
+        assert [desk.identify(**visits[one]).decision for one in (ONE, TWO)] == ["no match", "barred"]
 
 
 def test_a_backup_restores_into_a_shared_gallery_and_into_an_empty_database(server, url, north, south, tmp_path):

@@ -152,7 +152,8 @@ class Connection:
 
         def connect(outcome: Future[psycopg.Connection]) -> None:
             try:
-                outcome.set_result(self._psycopg.connect(self._conninfo, autocommit=True, connect_timeout=4))
+                patience = round(2 * CONNECT_SECONDS) + 1
+                outcome.set_result(self._psycopg.connect(self._conninfo, autocommit=True, connect_timeout=patience))
             except Exception as error:
                 outcome.set_exception(error)
 

@@ -30,6 +30,8 @@ _ALWAYS_WHOLE = (
     *(shelves.ERASED, shelves.AUDIT_KEY, shelves.LAST_ENTRY),
 )
 _LOWEST_SLOT = -(2**63)
+# The server may have kept an erased person's row, and hand it out again.
+_DROP_RETURNED = "DELETE FROM people WHERE key IN (SELECT person FROM erased WHERE person BETWEEN ? AND ?)"
 
 
 class Stance(Enum):
@@ -200,3 +202,5 @@ class Mirror:
             with self.db.transaction():
                 for shelf, some in parcels.items():
                     self.shelving.put(shelf, some)
+                if keys := [key for key, _ in parcels.get(PEOPLE, ())]:
+                    self.db.run(_DROP_RETURNED, min(keys), max(keys))
