@@ -35,7 +35,7 @@ NEEDED = {
         site.set_up doors.add_webhook doors.add_command doors.remove doors.test""",
     Permission.MANAGE_ACCOUNTS: "admin.accounts admin.add_account admin.remove_account admin.reset_passphrase",
     Permission.AUDIT: "admin.audit admin.count_audit admin.check_audit admin.export_audit",
-    Permission.BACK_UP: "admin.back_up admin.restore backups.schedule backups.stop backups.forget_missing",
+    Permission.BACK_UP: "admin.back_up admin.restore admin.move backups.schedule backups.stop backups.forget_missing",
 }
 TABLE = {name: permission for permission, names in NEEDED.items() for name in names.split()}
 

@@ -17,6 +17,7 @@ from station.cli import (
     doors,
     evaluate,
     mdhnd_tables,
+    move,
     passes,
     people,
     records,
@@ -53,7 +54,7 @@ SECTIONS: dict[str, tuple[click.Command, ...]] = {
     "Visits": (visits.verify, visits.identify, passes.pass_, visits.log, visits.lift, visits.admit),
     "The site": (site.sign_in, site.sign_out, site.roll_call, site.events, doors.doors),
     "Accounts": (access.accounts, access.passphrase, access.recover),
-    "Safekeeping": (safekeeping.backup, safekeeping.restore, safekeeping.audit),
+    "Safekeeping": (safekeeping.backup, safekeeping.restore, move.move, safekeeping.audit),
     "Measuring and training": (evaluate.evaluate, train.train, mdhnd_tables.mdhnd_tables, classic.classic_tables),
 }
 
@@ -85,7 +86,7 @@ class StationGroup(click.Group):
     metavar="PLACE",
     envvar="STATION_GALLERY",
     show_envvar=True,
-    help="The gallery file, if not the one in your data folder.",
+    help="A gallery file or a postgresql:// URL, if not this computer's usual gallery.",
 )
 @click.option(
     "--models",

@@ -97,7 +97,9 @@ def settings(context: Context, /, as_json: bool, reason: str, consent_text: Path
 def doctor(context: Context, as_json: bool) -> None:
     """Check the models, the device, the cameras, Qt and the gallery."""
     api, checks = context.api, []
-    for check in api.doctor.examine(api.Engines(context.models), context.desk if context.entrance.exists else None):
+    # A server that is away is one of the findings.
+    open_desk = context.desk if context.entrance.shared or context.entrance.exists else None
+    for check in api.doctor.examine(api.Engines(context.models), open_desk):
         checks.append(check)
         if not as_json:
             echo(f"{check.subject:9}{check.state:7}{check.finding}")

@@ -4,7 +4,7 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
-from station.desk import pinning
+from station.desk import entrance, pinning
 from station.desk.backup_schedule import BackupSchedule
 from station.desk.exports import person_writer
 from station.desk.models import GalleryModels
@@ -192,6 +192,11 @@ class Administration:
         people = backup.back_up(self._gallery, as_path(path))
         self._schedule.note_backup()
         return people
+
+    def move(self, url: str) -> int:
+        """Move the gallery to an empty PostgreSQL database. Returns how many people. Open a new desk on the URL."""
+        self._gallery.require(Permission.BACK_UP)
+        return entrance.move(self._gallery, url, self._progress)
 
     def restore(self, path: Path | str) -> backup.Restored:
         self._gallery.require(Permission.BACK_UP)

@@ -133,6 +133,7 @@ class Index:
             taken: list[float] = []
             keys, agreements = self._groups[enrolled].nearest(probe, self.engine.matcher.scorer.shares(shared))
             with self._gallery.transaction(write=False):
+                self._people.expect(keys[:SHORTLIST].tolist(), templates=True)
                 for key, agreement in zip(keys.tolist(), agreements, strict=True):
                     if len(taken) == SHORTLIST or (taken and agreement < max(_WITHIN_REACH * taken[0], least)):
                         break

@@ -27,7 +27,7 @@ def changing(gallery: Gallery, name: str) -> Iterator[dict[str, Any]]:
 
 def place_of(gallery: Gallery) -> str:
     """A backup holds these records too, and must not act on them when it is opened as a gallery. This tells it."""
-    return hashlib.sha256(str(gallery.path).encode()).hexdigest()
+    return hashlib.sha256(gallery.place.encode()).hexdigest()
 
 
 def within(stamp: str | None, seconds: float) -> bool:

@@ -12,11 +12,15 @@ from station.capture.rig import Cameras, Opener
 from station.desk import Desk, Engines, Session
 from station.desk.api import Status
 from station.domain.accounts import Account, Permission
+from station.domain.sharing import SERVER_AWAY
 from station.errors import AccessError, StationError
 from station.gui.remedies import for_window
 from station.gui.worker import Worker
+from station.support.language import tr
 
 POLL_MILLISECONDS = 1500
+# Often enough that a server which falls silent is reported within three seconds.
+SHARED_POLL_MILLISECONDS = 400
 UPKEEP_MILLISECONDS = 60_000
 Result = TypeVar("Result")
 
@@ -56,7 +60,7 @@ class Shell(QObject):
         self.sign_in = Worker("sign-in", engines, self)
         self.state: Status | None = None
         self.gallery_place = ""
-        self._polling = self._keeping_up = False
+        self._polling = self._keeping_up = self._server_away = False
         self._upkeep_failure = ""
         self._held: list[tuple[Account, Callable[[], object]]] = []
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
@@ -85,7 +89,7 @@ class Shell(QObject):
             state, self.cameras.trusted = news
             self.state, self.gallery_place, self._upkeep_failure = state, str(session.path), ""
             self.cameras.run(True)
-            self._timer.start()
+            self._timer.start(SHARED_POLL_MILLISECONDS if session.shared else POLL_MILLISECONDS)
             self._upkeep_timer.start()
             done()
             self.signed_in.emit()
@@ -150,21 +154,25 @@ class Shell(QObject):
     def poll(self) -> None:
         def look(desk: Desk) -> tuple[Status, frozenset[str]] | None:
             state = desk.status(known)
-            return None if state == known else (state, desk.scanners.approved())
+            return None if state == known and not was_away else (state, desk.scanners.approved())
 
         def polled(news: tuple[Status, frozenset[str]] | None) -> None:
             self._polling = False
-            if self.state and news and news[0] != self.state:
+            is_back, self._server_away = self._server_away, False
+            if self.state and is_back:
+                self.said.emit(tr("The gallery's server is back."), "good")
+            if self.state and news and (is_back or news[0] != self.state):
                 self.state, self.cameras.trusted = news
                 self.changed.emit()
 
         def failed(error: StationError) -> None:
-            self._polling = False
+            self._polling, self._server_away = False, error.code == SERVER_AWAY
             if isinstance(error, AccessError):
                 self.signed_out.emit(str(error))
             else:
                 self.complain(error)
 
+        was_away = self._server_away
         if known := self.state:
             self._polling = True
             self.front.submit(look, polled, failed)
