@@ -36,7 +36,7 @@ def test_no_message_names_a_flag_a_command_a_manifest_or_a_digest_in_the_window(
     assert [text for text in map(for_window, found) if JARGON.search(text)] == []
 
 
-@pytest.mark.parametrize("own", ["x (--vouch)", "(--vouch).", "Run `station restore` with a backup."])
+@pytest.mark.parametrize("own", ["x (--vouch)", "(--vouch).", "Restore (`station restore`)."])
 def test_what_a_user_typed_stays(own):
     assert for_window(f"Enrolled as {own!r}. Allow it (--allow-duplicate).") == f"Enrolled as {own!r}. Allow it."
     assert for_window(message := f"The id {own!r} is taken. Give another.") == message

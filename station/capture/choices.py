@@ -40,13 +40,17 @@ def named(place: str) -> CameraChoice:
     if place.startswith(SCANNER_PREFIX):
         if found := next((device for device in protocols().discover() if device.id == place), None):
             return scanner(found)
-        raise InputError(tr("No scanner {place!r} answers. See `station cameras scanners`.", place=place))
+        raise InputError(
+            tr("No scanner {place!r} answers. Check the list of scanners (`station cameras scanners`).", place=place)
+        )
     if "://" not in place and (path := as_path(place)).exists():
         return stand_in(path)
     # An address that lacks its scheme may still hold a password, which no message should repeat.
     if "://" in place or "@" in place or "?" in place:
         return network(Address.parse(place))
-    raise InputError(tr("There is no camera, video or folder {place!r}. See `station cameras`.", place=place))
+    raise InputError(
+        tr("There is no camera, video or folder {place!r}. Check the list (`station cameras`).", place=place)
+    )
 
 
 def serves(choice: CameraChoice, role: str) -> bool:

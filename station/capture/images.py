@@ -190,7 +190,7 @@ def _opened(source: Path | bytes) -> ImageFile.ImageFile:
     except ImportError:
         raise InputError(
             tr(
-                "{path} is a HEIC image. Save it as JPEG, or install the station's heic extra: pip install '.[heic]'",
+                "{path} is a HEIC image. Save it as JPEG, or install the heic extra (`pip install '.[heic]'`).",
                 path=source,
             )
         ) from None

@@ -534,7 +534,7 @@ class Desk:
 
 def _in_view(cameras: Cameras) -> Subset:
     if not of_type(cameras, Cameras, tr("The cameras")).traits:
-        raise InputError(tr("No camera is chosen. Choose one with `station cameras use`, or in the window."))
+        raise InputError(tr("No camera is chosen. Choose one first (`station cameras use`)."))
     return cameras.traits
 
 

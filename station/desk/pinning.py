@@ -36,7 +36,7 @@ def require(gallery: Gallery, engine: Engine) -> None:
             raise ModelError(
                 tr(
                     "These weights or their calibration are not the ones that the gallery uses. Start with its "
-                    "--models folder or its release, or have an administrator run: station models use {pack}",
+                    "models or its release, or have an administrator change to these (`station models use {pack}`).",
                     pack=pack,
                 )
             )

@@ -45,7 +45,7 @@ def check_files(rows: Sequence[Row], traits: Subset) -> None:
     for row in rows:
         for trait in traits:
             if trait in row.images and not row.images[trait].is_file():
-                raise InputError(f"Line {row.line}: there is no file {row.images[trait]}. Paths start at the manifest.")
+                raise InputError(f"Line {row.line}: there is no file {row.images[trait]}. Paths start at the list.")
 
 
 def read_row(encoder: Encoder, row: Row, traits: Subset) -> tuple[dict[Trait, Sample], dict[Trait, str]]:

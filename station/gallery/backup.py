@@ -152,14 +152,19 @@ def restore_into(gallery: Gallery, backup: Path, progress: Progress = silent) ->
 def _sign_in(path: Location, backup: Path, own: Session | None, account: str | None, passphrase: str | None) -> Session:
     """A gallery's keys open its own backups. Another gallery's backup takes one of its administrators."""
     if not exists(backup) or (isinstance(path, Path) and path.exists() and path.samefile(backup)):
-        raise InputError(tr("{path} is not a backup. Name a file that `station backup` wrote.", path=backup))
+        raise InputError(
+            tr("{path} is not a backup. Choose one that the station wrote (`station backup`).", path=backup)
+        )
     if own:
         with suppress(DamageError):
             Database(backup, own.secrets).close()
             return own
     if passphrase is None:
         raise InputError(
-            tr("{path} is damaged, or another gallery's. Restore the latter with `station restore`.", path=backup)
+            tr(
+                "{path} is damaged, or another gallery's. Restore that before signing in (`station restore`).",
+                path=backup,
+            )
         )
     source = sign_in.sign_in(backup, account, passphrase)
     source.require_administrator()

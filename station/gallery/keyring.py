@@ -138,7 +138,8 @@ def _contents(path: Path) -> bytes:
     except FileNotFoundError:
         raise DamageError(
             tr(
-                "The key file {path} is missing, or this is not a gallery. Put it back, or run `station recover`.",
+                "The key file {path} is missing, or this is not a gallery. Put it back, or use the recovery "
+                "key (`station recover`).",
                 path=path,
             )
         ) from None
@@ -169,7 +170,7 @@ def _tag(salt: str, name: str) -> str:
 def _damaged(path: object) -> DamageError:
     return DamageError(
         tr(
-            "The key file {path} is damaged. Put a copy back, or run `station recover` with the recovery key.",
+            "The key file {path} is damaged. Put a copy back, or use the recovery key (`station recover`).",
             path=path,
         )
     )

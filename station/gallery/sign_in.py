@@ -164,7 +164,7 @@ def _recovered_store(path: Location, secrets: Secrets) -> SqliteStore | Postgres
         raise AccessError(
             tr(
                 "The recovery key does not open {path}. Check each group. If it is right, the gallery is damaged: "
-                "run `station restore` with a backup.",
+                "restore a backup (`station restore`).",
                 path=path,
             )
         ) from None
@@ -192,9 +192,11 @@ def _absent(path: Location) -> GalleryError:
     if key_file(path).exists():
         return GalleryError(
             tr(
-                "The gallery {path} is gone, but its key file is there. Put the gallery back, or run "
-                "`station restore` with a backup.",
+                "The gallery {path} is gone, but its key file is there. Put the gallery back, or "
+                "restore a backup (`station restore`).",
                 path=path,
             )
         )
-    return GalleryError(tr("There is no gallery at {path}. Run `station init`, or name one with --gallery.", path=path))
+    return GalleryError(
+        tr("There is no gallery at {path}. Set one up, or name another (`station init`, --gallery).", path=path)
+    )

@@ -26,7 +26,7 @@ class UnreachableError(ModelError):
     def __init__(self, file: Published, cause: str) -> None:
         super().__init__(
             f"Cannot fetch {file.name} from huggingface.co/{file.repository}: {cause}. Try again, load the pack from "
-            "a folder (station models use opencv --from DIR), or run: station models use builtin"
+            "a folder, or use the builtin pack (`station models use opencv --from DIR`, `station models use builtin`)."
         )
         self.cause = cause
 

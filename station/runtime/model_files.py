@@ -90,7 +90,7 @@ class ModelFiles:
         # Why `default_pack` had to take the builtin one.
         self.fetch_failure = ""
         if not self.folder.is_dir():
-            raise InputError(f"The models folder {folder} does not exist. Check --models or STATION_MODELS.")
+            raise InputError(f"The models folder {folder} does not exist. Check how the station is started (--models).")
 
     def path(self, name: str) -> Path:
         return self.folder / name if (self.folder / name).exists() else assets.MODELS / name

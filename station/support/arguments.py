@@ -37,7 +37,7 @@ def as_count(value: int, what: str) -> int:
 def as_path(value: Path | str) -> Path:
     """Links are followed, so that a key file is found beside the real gallery."""
     if str(value).startswith(("postgresql:/", "postgres:/")):
-        raise InputError(tr("This takes a file, not a URL. To put a gallery on a server, use `station move`."))
+        raise InputError(tr("This takes a file, not a URL. A gallery gets onto a server by a move (`station move`)."))
     try:
         return Path(of_type(value, str | os.PathLike, tr("A path"))).expanduser().resolve()
     except (ValueError, RuntimeError, OSError) as error:

@@ -17,6 +17,7 @@ from station.domain.traits import Subset, Trait, subset_of
 from station.domain.verdict import Verdict
 from station.errors import ConsentError
 from station.gallery.gallery import Gallery
+from station.mdhnd.decision import AcceptRule
 from station.mdhnd.scoring import Probe
 from station.mdhnd.search import Templates
 from station.mdhnd.sketches import Sketches
@@ -59,9 +60,14 @@ class Rehearsal(Index):
         return dict(Counter(self._stored.searchable(presented, policy)) + Counter(own))
 
     def shortlist(
-        self, probe: Probe, policy: Policy, expired_too: bool = False, but: Collection[int] = ()
+        self,
+        probe: Probe,
+        policy: Policy,
+        expired_too: bool = False,
+        but: Collection[int] = (),
+        rule: AcceptRule | None = None,
     ) -> dict[str, Templates]:
-        found = self._stored.shortlist(probe, policy, expired_too, but)
+        found = self._stored.shortlist(probe, policy, expired_too, but, rule)
         for traits, group in self._sketches.items():
             if not policy.lacking(traits, subset_of(probe)):
                 places, _ = group.nearest(probe, self.engine.matcher.scorer.shares(subset_of(probe.keys() & traits)))

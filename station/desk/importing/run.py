@@ -72,6 +72,7 @@ def import_people(
     for start in progress(range(0, len(plain), _AT_ONCE), tr("Updating")):
         run.store(plain[start : start + _AT_ONCE])
     if pictured := [plan for plan in plans if plan.has_images and not plan.has_left]:
+        assert given, "The source is refused if it has images and there is no consent."
         index = models.index()
         enroll = partial(
             Rehearsal(gallery, index).enroll if dry_run else enroll, consent=given, allow_duplicate=allow_duplicate

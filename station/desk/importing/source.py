@@ -33,6 +33,9 @@ def read_source(
     if listing.has_images and not consented:
         message = tr("Photos need the consent of each person. Ask for it, and confirm it (--consent).")
         if "face" in listing.columns and listing.is_staff_list:
-            message += " " + tr("Or import the list without its photos (--column face=).")
+            message = tr(
+                "Photos need the consent of each person. Ask for it and confirm it, or import the list without its "
+                "photos (--consent, --column face=)."
+            )
         raise ConsentError(message)
     return listing

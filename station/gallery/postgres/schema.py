@@ -64,5 +64,7 @@ def packed_keyring(address: ServerAddress) -> bytes:
 
 
 def no_gallery(address: ServerAddress) -> GalleryError:
-    message = tr("There is no gallery at {path}. Run `station init`, or `station move` to bring one.", path=address)
+    message = tr(
+        "There is no gallery at {path}. Set one up, or bring one there (`station init`, `station move`).", path=address
+    )
     return GalleryError(message, NO_GALLERY)

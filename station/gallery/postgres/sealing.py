@@ -85,7 +85,7 @@ def damaged(address: ServerAddress) -> DamageError:
     return DamageError(
         tr(
             "The gallery at {path} is damaged, or was changed on its server. "
-            "Run `station restore` with a backup, and the URL of a new, empty database.",
+            "Restore a backup into a new, empty database (`station restore`).",
             path=address,
         )
     )

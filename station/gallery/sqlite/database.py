@@ -243,7 +243,7 @@ def busy() -> GalleryError:
 def _damaged(path: Path) -> DamageError:
     return DamageError(
         tr(
-            "{path} is damaged or changed, or does not fit its key file. Run `station restore` with a backup.",
+            "{path} is damaged or changed, or does not fit its key file. Restore a backup (`station restore`).",
             path=path,
         )
     )

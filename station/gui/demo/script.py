@@ -76,7 +76,8 @@ def challenges(desk: Desk) -> Iterator[tuple[str, str]]:
 
 
 def _challenged(desk: Desk, visitor: Visitor) -> str:
-    session = CaptureSession(desk.engine.encoder, desk.engine.checks, challenge=True, random=Random(_SEED))
+    engine = desk.engines[desk.settings.pack]
+    session = CaptureSession(engine.encoder, engine.checks, challenge=True, random=Random(_SEED))
     session.want({Trait.FACE: 1}, BURST, {})
     for frame, guidance in filmed(visitor, session.offer):
         if guidance.liveness is Liveness.PASSED:
