@@ -11,6 +11,7 @@ from station.support.language import tr
 from station.support.progress import Progress
 
 _STEPS = 100
+_LONGEST_TIMEOUT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,11 @@ def download(file: Published, progress: Progress, patience: float | None) -> Pat
 
 def _download(file: Published, news: "queue.Queue[int | Path | Exception]") -> None:
     """Sends the bytes so far, from the hub's first answer on, and at last the file or the error."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
+
+    # Some set this to years for a slow mirror, which overflows the timer of the client's HTTP library.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT_SECONDS)
 
     class Reporter(tqdm):
         def __init__(self, **options: Any) -> None:
