@@ -7,16 +7,19 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from station.desk import Desk
+from station.desk.passes import IssuedPass
 from station.desk.records import with_profile
 from station.domain.names import check_visible
 from station.domain.people import Consent, Person
 from station.domain.traits import Trait
 from station.errors import InputError
+from station.gui.pages.badge_dialog import BadgeDialog
 from station.gui.pages.draft import Draft
 from station.gui.pages.enroll_capture import CaptureStep
 from station.gui.pages.enroll_details import DetailsStep
 from station.gui.pages.enroll_review import ReviewStep
 from station.gui.pages.page import Page
+from station.gui.pages.pass_review import PassReviewStep, pass_details
 from station.gui.parts.basics import button, label, row, shortcut
 from station.gui.parts.dialogs import Question, consent_to
 from station.gui.shell import Shell
@@ -38,7 +41,8 @@ class EnrollPage(Page):
         self._in_front = False
         self._names = [tr("Details"), *(trait.heading for trait in Trait), tr("Review")]
         self.step_buttons = [button(name, partial(self.go, step), "step") for step, name in enumerate(self._names)]
-        self.details, self.capture, self.review = DetailsStep(shell), CaptureStep(shell), ReviewStep(shell)
+        self.details, self.capture = DetailsStep(shell), CaptureStep(shell)
+        self._reviews = ReviewStep(shell), PassReviewStep(shell)
         self.person, self.name, self.until = self.details.person, self.details.name, self.details.until
         self.consent, self.notice = self.details.consent, self.details.notice
         self.subject, self._steps = label(role="hint", wrap=False), QStackedWidget()
@@ -52,15 +56,21 @@ class EnrollPage(Page):
         self.details.registered.connect(self._registered)
         self.capture.changed.connect(self._show_progress)
         self.capture.finished.connect(self._skip_ahead)
-        self.review.change.connect(lambda trait: self.go(list(Trait).index(trait) + 1))
-        self.review.readiness_changed.connect(self._show_progress)
-        self.review.saved.connect(self._saved)
+        self.details.as_pass.toggled.connect(self._show_progress)
+        for review, saved in zip(self._reviews, (self._saved, self._issued), strict=True):
+            review.change.connect(lambda trait: self.go(list(Trait).index(trait) + 1))
+            review.readiness_changed.connect(self._show_progress)
+            review.saved.connect(saved)
         self.consent.toggled.connect(self._show_progress)
         shortcut(self, "Ctrl+Return", self.next_button.click)
         self.forget()
 
+    @property
+    def review(self) -> ReviewStep:
+        return self._reviews[self.details.as_pass.isChecked()]
+
     def _lay_out(self) -> None:
-        for step in (self.details, self.capture, self.review):
+        for step in (self.details, self.capture, *self._reviews):
             self._steps.addWidget(step)
         for each in self.step_buttons:
             each.setCheckable(True)
@@ -101,7 +111,7 @@ class EnrollPage(Page):
 
     def _unless_unsaved(self, proceed: Callable[[], None]) -> None:
         if any(self.draft.samples.values()):
-            text = tr("The samples of {id} have not been saved.", id=self.person.text())
+            text = tr("The samples of {id} have not been saved.", id=self.person.text() or self.name.text())
             Question(self, self.shell, tr("Discard this enrolment?"), text, tr("Discard"), proceed, danger=True)
         else:
             proceed()
@@ -129,23 +139,28 @@ class EnrollPage(Page):
             self._open(step)
             return
         person_id, fields, earlier, read = self.person.text(), self.details.fields, self._consent, self.details.read
+        as_pass, text_read = self.details.as_pass.isChecked(), self.details.text_read
         assert read
         try:
-            until, _ = self.until.day, self.details.exceptions
+            until, excepted = None if as_pass else self.until.day, self.details.exceptions
         except InputError as error:
             self.notice.say(error)
             return
 
         def job(desk: Desk) -> tuple[Consent, Person]:
+            if not until:
+                desk.passes.check(**pass_details(fields), traits=set(Trait) - excepted.keys())
+                return earlier or desk.passes.take_consent(text_read), Person("", name=fields["name"])
             if not (known := desk.find(person_id)):
                 check_visible(person_id)
             # So that a slip in a field is found before anybody is photographed.
             person = with_profile(known or Person(person_id), fields)
+            person.check_enrollable()
             unchanged = earlier and earlier.until == until.isoformat()
             return earlier if earlier and unchanged else consent_to(read, until, desk), person
 
         def done(result: tuple[Consent, Person]) -> None:
-            if (person_id, True) == (self.person.text(), self.consent.isChecked()):
+            if self.consent.isChecked() and (person_id, text_read) == (self.person.text(), self.details.text_read):
                 self._consent, person = result
                 self.notice.say()
                 who = "  ·  ".join(filter(None, (person.name, person_id)))
@@ -166,8 +181,9 @@ class EnrollPage(Page):
         if step == REVIEW:
             self.review.begin(self.draft, self.person.text(), self.details.fields, self._consent)
         else:
-            self.review.end()
-        self._steps.setCurrentIndex(0 if step == DETAILS else 2 if step == REVIEW else 1)
+            for review in self._reviews:
+                review.end()
+        self._steps.setCurrentWidget({DETAILS: self.details, REVIEW: self.review}.get(step, self.capture))
         self._show_progress()
         if self.isVisible():
             (self.person if step == DETAILS else self.capture.thumbnails).setFocus()
@@ -176,7 +192,7 @@ class EnrollPage(Page):
         if not self._in_front:
             return
         if self.step == DETAILS:
-            text = self.details.read.consent_text if self.details.read else ""
+            text = self.details.text_read
             self.told.emit(Message(tr("Please read this, and say if you agree"), reading=text, camera=False))
         elif self.step == REVIEW:
             self.told.emit(Message(tr("Thank you. One moment, please"), camera=False))
@@ -195,7 +211,8 @@ class EnrollPage(Page):
             each.setChecked(step == self.step)
             each.setEnabled(consented or step == DETAILS)
         self.back_button.setEnabled(self.step != DETAILS)
-        self.next_button.setText(tr("Save") if self.step == REVIEW else tr("Next"))
+        last_action = tr("Issue the pass") if self.details.as_pass.isChecked() else tr("Save")
+        self.next_button.setText(last_action if self.step == REVIEW else tr("Next"))
         self.next_button.setEnabled(self.review.ready if self.step == REVIEW else consented)
         if self.step == REVIEW and self.review.ready:
             self.next_button.setFocus()
@@ -204,6 +221,10 @@ class EnrollPage(Page):
     def _saved(self, person: Person) -> None:
         saved = tr("✓ Saved {id}. Samples held: {summary}.", id=person.id, summary=person.summary)
         self._finish("\n".join([saved, *person.cautions]), "warn" if person.cautions else "good")
+
+    def _issued(self, issued: IssuedPass) -> None:
+        self._finish(tr("✓ Issued pass {who}. No sample was kept.", who=issued.holder.who), "good")
+        BadgeDialog(self, self.shell, issued)
 
     def _registered(self, person: Person) -> None:
         self._finish(tr("✓ Registered {who} without samples. Sign them in by hand on Verify.", who=person.who), "good")

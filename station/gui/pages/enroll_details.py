@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from station.domain.names import clean_reason
+from station.domain.passes import pass_consent_text
 from station.domain.people import Kind, Person
 from station.domain.settings import Settings
 from station.domain.traits import Trait, eyes_of
@@ -34,6 +35,7 @@ class DetailsStep(QWidget):
         self.person, self.name = line(tr("Id"), tr("A badge or staff number")), line(tr("Name"))
         self.profile, self.found, self.notice = ProfileForm(), Notice(), Notice()
         self.visitor_button = button(tr("Visitor for today"), self._number_visitor)
+        self.as_pass = QCheckBox(tr("Issue a visitor's pass instead, and keep no face or eye"))
         self.until, self.consent_text = LastDay(), reading_box(tr("Consent text"))
         self.consent = QCheckBox(tr("The person has read this text and agrees"))
         self.register_button = button(tr("Register without samples"), self._register)
@@ -42,7 +44,10 @@ class DetailsStep(QWidget):
         self.eyes_reason = reason_choice(tr("Why an eye cannot be captured"))
         self._eyes_hint = label(role="hint")
         self._eyes_row = holder(row(self.eyes, (self.eyes_reason, 1)))
+        self._id_row = holder(row((self.person, 1), self.visitor_button))
+        self._until_row = holder(form({tr("Consent until"): self.until}))
         self._lay_out()
+        self.as_pass.toggled.connect(self._switch)
         self.person.textChanged.connect(self._look_up)
         self.person.returnPressed.connect(self.name.setFocus)
         self.name.returnPressed.connect(self.consent.setFocus)
@@ -50,13 +55,14 @@ class DetailsStep(QWidget):
         self.consent.toggled.connect(self.refresh)
 
     def _lay_out(self) -> None:
-        self.profile.prepend({tr("Id"): holder(row((self.person, 1), self.visitor_button)), tr("Name"): self.name})
-        who = card(label(tr("Who is enrolling?"), "title"), self.profile, self.found, None, spacing=12, margin=20)
+        self.profile.prepend({tr("Id"): self._id_row, tr("Name"): self.name})
+        title = label(tr("Who is enrolling?"), "title")
+        who = card(title, self.as_pass, self.profile, self.found, None, spacing=12, margin=20)
         self.consent_text.setMinimumHeight(70)
         consent = card(
             label(tr("Consent"), "title"),
             (self.consent_text, 1),
-            form({tr("Consent until"): self.until}),
+            self._until_row,
             self.consent,
             row((label(tr("Nothing is captured without it. If they decline:"), "hint"), 1), self.register_button),
             spacing=10,
@@ -74,6 +80,13 @@ class DetailsStep(QWidget):
         name = self.name.text().strip()
         changed = name and not (self.known and name == self.known.name)
         return self.profile.profile() | ({"name": name} if changed else {})
+
+    @property
+    def text_read(self) -> str:
+        """The consent text that is shown."""
+        if not self.read:
+            return ""
+        return pass_consent_text(self.read) if self.as_pass.isChecked() else self.read.consent_text
 
     @property
     def exceptions(self) -> dict[Trait, str]:
@@ -96,15 +109,26 @@ class DetailsStep(QWidget):
             if self._has_face_camera_alone
             else tr("Is an eye missing or covered? Say so now, or the other is taken for it.")
         )
-        self.register_button.setEnabled(not (self.known or self.consent.isChecked()))
+        self.register_button.setEnabled(not (self.known or self.consent.isChecked() or self.as_pass.isChecked()))
         if self._shell.state and not self.consent.isChecked():
             before, self.read = self.read, (settings := self._shell.state.settings)
             if not before or before.consent_text != settings.consent_text:
-                self.consent_text.setPlainText(shown(settings.consent_text))
+                self.consent_text.setPlainText(shown(self.text_read))
             if not (before and (self.person.text() or self.until.edited)):
                 self.until.offer(settings.consent_days)
 
+    def _switch(self, as_pass: bool) -> None:
+        """A pass has a consent text of its own, so agreeing to the other one does not count."""
+        self.person.clear()
+        self.consent.setChecked(False)
+        self.profile.rows.setRowVisible(self._id_row, not as_pass)
+        self.profile.keep_to_a_pass(as_pass)
+        self._until_row.setVisible(not as_pass)
+        self.consent_text.setPlainText(shown(self.text_read))
+        self.refresh()
+
     def clear(self) -> None:
+        self.as_pass.setChecked(False)
         self.person.clear()
         self.name.clear()
         self.profile.show_person(None)
@@ -166,6 +190,8 @@ class DetailsStep(QWidget):
 
 
 def _standing(person: Person) -> str:
+    if person.holds_pass:
+        return tr("{who} is a pass, and takes no samples. Use another id.", who=person.who)
     found = (
         tr("{who} is enrolled already. New samples must match theirs, and are added.", who=person.who)
         if person.samples

@@ -21,6 +21,7 @@ from station.gui.parts.dialogs import Question
 from station.gui.parts.pictures import Picture
 from station.gui.previews import Record, record_of
 from station.gui.shell import Result, Shell
+from station.pipeline.checks import Held
 from station.support.language import tr
 
 
@@ -121,13 +122,16 @@ class ReviewStep(QWidget):
             self._state(tr("There is no sample yet. Capture at least one trait."), "warn")
             return
         self._state(tr("Checking the samples…"), "")
+        self._check_samples(samples)
+
+    def _check_samples(self, samples: Held) -> None:
         job = self._approved(Desk.check_enrolment, samples=samples)
         self._shell.front.submit(job, partial(self._checked, self._review), partial(self._refused, self._review))
 
     def _approved(self, call: Callable[..., Result], **given: Any) -> Callable[[Desk], Result]:
         """A worker's job that checks or saves the enrolment as it is now, with all that a supervisor allowed."""
         waiver, approval = self._draft.waiver, self._approval
-        given |= {"person_id": self._id, "exceptions": self._draft.exceptions.copy(), **self._overrides}
+        given |= self._subject() | self._overrides
         given["without_challenge"] = waiver.reason if waiver else None
 
         def job(desk: Desk) -> Result:
@@ -135,6 +139,9 @@ class ReviewStep(QWidget):
                 return call(desk, **given)
 
         return job
+
+    def _subject(self) -> dict[str, Any]:
+        return {"person_id": self._id, "exceptions": self._draft.exceptions.copy()}
 
     def _checked(self, review: int, enrolment: Enrolment) -> None:
         if review != self._review or not self._consent:

@@ -30,6 +30,10 @@ class HandsFree(QObject):
         # It belongs to the worker's thread.
         self._lookout: Lookout | None = None
 
+    @property
+    def is_held(self) -> bool:
+        return time.monotonic() < self.held_until
+
     def start(self) -> None:
         """Whoever was served before a `stop` is still known."""
         self.stop()
@@ -63,7 +67,7 @@ class HandsFree(QObject):
     def _show(self, glance: Glance | None) -> None:
         if glance:
             self.glanced.emit(glance)
-            if glance.approached and time.monotonic() >= self.held_until and self._is_free():
+            if glance.approached and not self.is_held and self._is_free():
                 self.approached.emit()
 
     def _failed(self, error: StationError) -> None:

@@ -139,6 +139,18 @@ def ask_to_unbar(parent: QWidget, shell: Shell, person: Person) -> None:
     ask_reason(parent, shell, tr("Lift the bar"), text, lambda desk, why: desk.records.unbar(person.id, why), done)
 
 
+def ask_to_revoke(parent: QWidget, shell: Shell, person: Person) -> None:
+    reason = line(tr("Reason"))
+
+    def prepare() -> PersonJob:
+        typed = reason.text()
+        return lambda desk: desk.passes.revoke(person.id, typed)
+
+    text = tr("Pass {who} will be refused at every desk. This cannot be undone.", who=person.who)
+    fields = {tr("Reason"): reason}
+    Question(parent, shell, tr("Revoke this pass"), text, tr("Revoke"), prepare, fields=fields, danger=True)
+
+
 def ask_to_change_id(parent: QWidget, shell: Shell, person: Person, done: Callable[[Person], None]) -> None:
     new_id = line(tr("New id"))
 

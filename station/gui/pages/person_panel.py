@@ -70,6 +70,7 @@ class PersonPanel(QFrame):
         self.change_id_action = action(tr("Change the id…"), self._asking(change_id))
         self.lift_action = action(tr("Lift the wait…"), self._with_person(lambda one: ask_to_lift(self, shell, one.id)))
         menu.addSeparator()
+        self.revoke_action = action(tr("Revoke the pass…"), self._asking(dialogs.ask_to_revoke))
         self.bar_action = action(tr("Bar…"), self._asking(dialogs.ask_to_bar))
         self.unbar_action = action(tr("Lift the bar…"), self._asking(dialogs.ask_to_unbar))
         self.export_action = action(tr("Export data…"), self._asking(dialogs.ask_to_export))
@@ -110,12 +111,15 @@ class PersonPanel(QFrame):
         """Operators are offered what a supervisor can approve, but not what takes an administrator."""
         may, barred = self._shell.may, bool(person.access.bar)
         self.add_button.setText(tr("Add samples") if person.samples else tr("Enroll"))
+        self.add_button.setEnabled(not person.holds_pass)
         arriving = tr("Admit by hand…") if _takes_a_supervisor(person) else tr("Sign in…")
         self.passage_button.setText(tr("Sign out") if person.passage.on_site else arriving)
         self.passage_button.setEnabled(person.passage.on_site or not barred)
         for action, offered in (
             (self.samples_action, bool(person.samples)),
-            (self.renew_action, person.consent.given),
+            (self.renew_action, person.consent.given and not person.holds_pass),
+            (self.change_id_action, not person.holds_pass),
+            (self.revoke_action, person.holds_pass and not person.revoked),
             (self.bar_action, may(Permission.BAR) and not barred),
             (self.unbar_action, may(Permission.BAR) and barred),
             (self.export_action, may(Permission.EXPORT)),
@@ -141,4 +145,4 @@ class PersonPanel(QFrame):
 
 
 def _takes_a_supervisor(person: Person) -> bool:
-    return bool(person.samples or person.access.hindrance)
+    return bool(not person.is_only_registered or person.access.hindrance)

@@ -1,6 +1,7 @@
 """A record in words, for tables and the panel. Whatever has a colour has a sign too."""
 
 from station.domain.access import last_moment
+from station.domain.passes import pass_hindrance
 from station.domain.people import Kind, Person
 from station.domain.reasons import Reason
 from station.domain.traits import traits_label
@@ -22,6 +23,8 @@ def access_words(person: Person) -> str:
     match access.hindrance:
         case Reason.BARRED:
             return tr("✕ Barred")
+        case _ if person.revoked:
+            return tr("! Revoked")
         case Reason.ACCESS_ENDED:
             return tr("! Ended {when}", when=_day_or_time(access.until))
         case Reason.ACCESS_NOT_BEGUN:
@@ -36,6 +39,8 @@ def access_tone(person: Person) -> str:
 
 
 def samples_words(person: Person) -> str:
+    if person.holds_pass:
+        return tr("On the pass")
     if person.consent.expired:
         return tr("! Consent ended")
     if person.unusable:
@@ -52,8 +57,8 @@ def warnings(person: Person) -> list[str]:
     access, found = person.access, []
     if access.bar:
         found.append(tr("✕ Barred: {reason}", reason=access.bar))
-    elif access.hindrance:
-        found.append(f"! {access.hindrance.words}")
+    elif hindrance := pass_hindrance(person) if person.holds_pass else access.hindrance:
+        found.append(f"! {hindrance.words}")
     if person.consent.expired:
         return [*found, tr("! Consent has ended, so this person does not match. Renew it, or erase them.")]
     return found + person.cautions[:1]
@@ -66,7 +71,7 @@ def facts(person: Person) -> dict[str, str]:
     every = {
         tr("Department") if person.kind is Kind.STAFF else tr("Organisation"): person.organisation,
         tr("Host"): person.host,
-        tr("Access"): person.access,
+        tr("Access"): tr("revoked") if person.revoked else person.access,
         tr("On site since") if passage.on_site else tr("Left site"): passed,
         tr("Note"): person.note,
         tr("Samples"): person.summary,

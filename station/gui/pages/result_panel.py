@@ -11,6 +11,7 @@ from station.domain.people import Kind, Person
 from station.domain.verdict import Verdict
 from station.gui import theme
 from station.gui.pages.evidence import Bits, Gauge, Shares, Trace
+from station.gui.pages.pass_decoding import PassBits
 from station.gui.pages.wordings import Wording, of_wait
 from station.gui.parts.banner import Banner
 from station.gui.parts.basics import Notice, button, column, holder, label, row
@@ -29,6 +30,7 @@ class ResultPanel(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.banner, self.gauge, self.shares, self.trace, self.bits = Banner(), Gauge(), Shares(), Trace(), Bits()
+        self.decoding = PassBits()
         self.photo = Picture(tr("Enrolled photo"), QSize(110, 110), tr("Enrolled photo"))
         self.who, self.about, self.standing = label(role="who"), label(role="hint"), Notice()
         self.advice, self.detail = label(role="advice"), label(role="hint")
@@ -46,7 +48,9 @@ class ResultPanel(QFrame):
         last_row.addStrut(self.details_button.sizeHint().height() + 8)
         (photo := column((self.photo, 1), spacing=0)).addStretch()
         middle = row(photo, (words, 1), spacing=14)
-        self.setLayout(layout := column((self.banner, 1), (middle, 3), self.gauge, self.details, last_row))
+        self.setLayout(
+            layout := column((self.banner, 1), (middle, 3), self.gauge, self.decoding, self.details, last_row)
+        )
         layout.setContentsMargins(14, 14, 14, 10)
         self.setMinimumWidth(540)
         self._fold(False)
@@ -56,7 +60,7 @@ class ResultPanel(QFrame):
     def show_wording(self, wording: Wording, verdict: Verdict | None = None) -> None:
         self._countdown.stop()
         self._write(wording)
-        for drawing in (self.gauge, self.shares, self.bits):
+        for drawing in (self.gauge, self.shares, self.bits, self.decoding):
             drawing.show_verdict(verdict)
 
     def count_down(self, seconds: int) -> None:
@@ -79,6 +83,11 @@ class ResultPanel(QFrame):
         self.about.setVisible(person is not None)
         self.standing.say(_standing(person) if person and not discreet else "")
         self.photo.show_image(record.photo if record else None)
+        # A pass has neither a photo nor distances.
+        by_pass = bool(person and person.holds_pass)
+        for part in (self.photo, self.gauge, self.details_button):
+            part.setVisible(not by_pass)
+        self.details.setVisible(self.details_button.isChecked() and not by_pass)
 
     def show_nobody(self) -> None:
         self.show_person(None)
@@ -115,6 +124,8 @@ def _about(person: Person, discreet: bool) -> str:
 def _standing(person: Person) -> str:
     if person.access.bar:
         return _cut(tr("Barred: {reason}", reason=person.access.bar))
+    if person.revoked:
+        return tr("Revoked")
     return tr("Access {limits}", limits=person.access) if person.access.hindrance else ""
 
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from station.desk.live_visit import Reading
 from station.desk.lookout import Glance
+from station.domain.passes import is_typed_pass
 from station.domain.traits import Trait
 from station.domain.verdict import RECOGNISED, Decision, Verdict
 from station.errors import CaptureError, ConsentError, StationError, UnusableRecordError, WaitError
@@ -18,6 +19,7 @@ from station.gui.pages.hands_free import HandsFree
 from station.gui.pages.opinion import ask_second_opinion
 from station.gui.pages.overrides import Override, ask_to_waive, challenges_at
 from station.gui.pages.page import Page
+from station.gui.pages.pass_reader import PassReader
 from station.gui.pages.remedies import Remedies
 from station.gui.pages.result_panel import ResultPanel
 from station.gui.pages.trait_cards import TraitCards
@@ -43,7 +45,10 @@ class VerifyPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, tr("Verify"), "verify")
         self.runner, self.remedies = VisitRunner(shell, self), Remedies(shell, self)
-        self.hands_free = HandsFree(shell, self, self._is_free)
+        self.hands_free = HandsFree(shell, self, lambda: self._is_free() and not self.cards.has_files)
+        self.passes = PassReader(shell, self, lambda: self._is_free() and not self.hands_free.is_held)
+        # A pass's text stays here, as an id stays in the claim, for a second try without the challenge.
+        self._pass: str | None = None
         self._record: Record | None = None
         self._in_front = self._spent = self._unattended = False
         self._clearing = QTimer(self, singleShot=True)
@@ -67,7 +72,8 @@ class VerifyPage(Page):
         self.start_afresh()
 
     def _lay_out(self) -> None:
-        buttons = (self.verify_button, self.identify_button, self.skip_button, self.waive_button, self.clear_button)
+        starts = (self.verify_button, self.identify_button, self.passes.file_button)
+        buttons = (*starts, self.skip_button, self.waive_button, self.clear_button)
         for each in buttons:
             each.setMinimumHeight(self.claim.sizeHint().height() + 8)
         self._controls = holder(row((self.claim, 1), *buttons))
@@ -85,6 +91,9 @@ class VerifyPage(Page):
         self.hands_free.glanced.connect(self._glanced)
         self.hands_free.approached.connect(partial(self._start, None, unasked=True))
         self.hands_free.failed.connect(self.strip.end_hands_free)
+        self.passes.read.connect(self._start)
+        self.passes.failed.connect(self._unreadable)
+        self.passes.expected_changed.connect(lambda: None if self._spent or self.runner.running else self._clear())
         self.runner.claimed.connect(partial(self._show_record, confirmed=False))
         self.runner.asking.connect(self._asking)
         self.runner.took.connect(self.cards.took)
@@ -110,11 +119,13 @@ class VerifyPage(Page):
 
     def refresh(self) -> None:
         self.strip.refresh()
+        self.passes.refresh()
         self.waive_button.setVisible(challenges_at(self.shell))
 
     def forget(self) -> None:
         self.start_afresh()
         self.hands_free.forget()
+        self.passes.forget()
         self.strip.forget()
 
     def leave_unattended(self, unattended: bool) -> None:
@@ -127,6 +138,7 @@ class VerifyPage(Page):
 
     def start_afresh(self) -> None:
         self.cards.drop_files()
+        self.passes.drop_file()
         self.claim.reset()
         self._clear()
 
@@ -134,16 +146,17 @@ class VerifyPage(Page):
         """Everything but the claim and the files that wait for the next visit."""
         self.runner.cancel()
         self._clearing.stop()
-        self._spent, self.hands_free.held_until = False, 0
+        self._pass, self._spent, self.hands_free.held_until = None, False, 0
         self._show_record(None)
         self.cards.clear()
         self.result.trace.show_readings([])
-        self._say(wordings.at_rest(self.shell.state, self.strip.hands_free.isChecked()))
+        self._say(wordings.at_rest(self.shell.state, self.strip.hands_free.isChecked(), self.passes.expected))
         self._rest()
 
     def _rest(self) -> None:
         self.live.point_at(next(iter(self.shell.cameras.traits), Trait.FACE))
         self.skip_button.setEnabled(False)
+        self.passes.watch(self._in_front)
         if not (self._in_front and self.strip.hands_free.isChecked()):
             self.hands_free.stop()
         elif not self.hands_free.running:
@@ -176,12 +189,12 @@ class VerifyPage(Page):
         self.claim.setFocus()
 
     def _is_free(self) -> bool:
-        return not (self.claim.is_being_typed or self.cards.has_files or QApplication.activeModalWidget())
+        return not (self.claim.is_being_typed or QApplication.activeModalWidget())
 
     def _glanced(self, glance: Glance) -> None:
         self.live.point_at(Trait.FACE, glance.instruction)
         if self._spent and glance.left:
-            self.told.emit(wordings.at_rest(self.shell.state, hands_free=True).for_visitor)
+            self.told.emit(wordings.at_rest(self.shell.state, True, self.passes.expected).for_visitor)
 
     def verify(self) -> None:
         if self.claim.text().strip():
@@ -191,7 +204,7 @@ class VerifyPage(Page):
             self.shell.said.emit(tr("Enter the visitor's id first, or identify them."), "warn")
 
     def _waive(self) -> None:
-        claimed = self.claim.text().strip() or None
+        claimed = self.claim.text().strip() or self._pass
         if self.runner.running:
             self._clear()
         ask_to_waive(self, self.shell, partial(self._start, claimed))
@@ -200,12 +213,20 @@ class VerifyPage(Page):
         def begin(files: dict[Trait, Preview]) -> None:
             self._clear()
             self.hands_free.stop()
-            self.claim.setText(claimed or "")
+            self.passes.watch(False)
+            if claimed and is_typed_pass(claimed):
+                self._pass = claimed
+                self.passes.taken(claimed)
+            self.claim.setText("" if self._pass else claimed or "")
             self.claim.hold_for_next()
             self._say(Wording(tr("Checking…"), told=Message(tr("Please follow the prompts"))))
             self.runner.start(claimed, files, waiver, unasked)
 
         self.cards.hand_over(begin)
+
+    def _unreadable(self, error: StationError) -> None:
+        self._clear()
+        self._say(wordings.of_refusal(error))
 
     def _asking(self, trait: Trait) -> None:
         self.live.point_at(trait, tr("Show your {trait}", trait=trait.label), trait.heading)
@@ -223,6 +244,7 @@ class VerifyPage(Page):
         if verdict.eyes_swapped:
             self.cards.swap_eyes()
         if verdict.decision is not Decision.NOT_LIVE:
+            self._pass = None
             self.claim.clear()
         self._show_record(record, confirmed=verdict.decision in RECOGNISED)
         self._end(wordings.of_verdict(verdict), verdict)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from station.desk import Desk
 from station.desk.live_visit import LiveVisit, Step
+from station.domain.passes import is_typed_pass
 from station.domain.traits import Trait
 from station.domain.verdict import Verdict
 from station.errors import StationError
@@ -72,9 +73,10 @@ class VisitRunner(QObject):
         samples = {trait: preview.sample for trait, preview in given.items()}
 
         def begin(desk: Desk) -> None:
-            run.record = record_of(desk, desk.find(claimed)) if claimed else None
+            find = desk.passes.holder if is_typed_pass(claimed) else desk.find
+            run.record = record_of(desk, find(claimed)) if claimed else None
             # Whoever may be signed in by hand has made no attempt.
-            if run.record and not (run.record.person.samples or run.record.person.access.hindrance):
+            if run.record and run.record.person.is_only_registered and not run.record.person.access.hindrance:
                 return
             with desk.approved(waiver.approval if waiver else None):
                 run.visit = desk.begin_visit(claimed, samples, self._shell.cameras, waiver.reason if waiver else None)
@@ -85,7 +87,7 @@ class VisitRunner(QObject):
 
     def _begun(self, run: _Run, refusal: StationError | None) -> None:
         self.claimed.emit(run.record)
-        if run.record and not run.record.person.samples:
+        if run.record and run.record.person.is_only_registered:
             self.cancel()
             self.without_samples.emit(run.record)
         elif refusal:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from station.desk.api import Status
 from station.domain.liveness import Liveness
+from station.domain.passes import PassError
 from station.domain.people import Person
 from station.domain.reasons import Reason, explained
 from station.domain.site import Direction
@@ -37,7 +38,7 @@ class Wording:
         return self.told or Message(tr("Please ask at the desk"), "warn")
 
 
-def at_rest(state: Status | None, hands_free: bool) -> Wording:
+def at_rest(state: Status | None, hands_free: bool, passes: bool = False) -> Wording:
     if state and not state.people:
         hint = tr("Nobody is enrolled yet. Start on the Enroll page.")
     elif hands_free:
@@ -47,6 +48,9 @@ def at_rest(state: Status | None, hands_free: bool) -> Wording:
     told = Message(
         tr("Step up, and look at the camera") if hands_free else tr("Please show your badge or give your name")
     )
+    if passes:
+        hint += "\n" + tr("A visitor's pass is read from the face camera, a scanner or a file.")
+        told = Message(told.headline, note=tr("If you have a pass, first hold it up to the camera"))
     return Wording(tr("Ready"), cause=hint, told=told)
 
 
@@ -77,7 +81,8 @@ def _of_match(verdict: Verdict, cause: str) -> Wording:
     door = tr("Door asked to open") if verdict.admitted else tr("Door not opened")
     told = _greeting(leaving) if verdict.admitted else None
     if verdict.liveness is Liveness.PASSED:
-        advice = tr("Let them out.") if leaving else tr("Compare the photo, and let them in.")
+        arriving = tr("Let them in.") if verdict.by_pass else tr("Compare the photo, and let them in.")
+        advice = tr("Let them out.") if leaving else arriving
         return Wording(headline, "good", tr("Live  ·  {door}", door=door), advice, cause, told)
     advice = tr("See for yourself that this person is here, and not a picture. Then let them through.")
     return Wording(headline, "unchecked", tr("Liveness not checked  ·  {door}", door=door), advice, cause, told)
@@ -91,6 +96,8 @@ def of_refusal(error: StationError) -> Wording:
     nothing = tr("Nothing was decided")
     if isinstance(error, WaitError):
         return of_wait(error.seconds)
+    if isinstance(error, PassError):
+        return Wording(tr("Pass refused"), "warn", tr("Door not opened"), tr("Do not let them in on this."), str(error))
     if error.code == Reason.UNKNOWN_ID:
         advice = tr("Check the id, or type a part of the name.")
         return Wording(tr("Unknown id"), "warn", nothing, advice, str(error))

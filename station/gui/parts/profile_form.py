@@ -17,7 +17,7 @@ class ProfileForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.kind = choice(tr("Kind"), {kind.value: kind.label for kind in Kind})
+        self.kind = choice(tr("Kind"), {kind.value: kind.label for kind in (Kind.STAFF, Kind.VISITOR)})
         self.organisation = line(tr("Organisation"), tr("Organisation or department"))
         self.host, self.note = line(tr("Host"), tr("Whom a visitor has come to see")), line(tr("Note"))
         self.access_from, self.access_until = line(tr("Access from")), line(tr("Access until"))
@@ -55,12 +55,19 @@ class ProfileForm(QWidget):
         """With none, the fields are those of a new member of staff."""
         person = person or Person("")
         self.kind.setCurrentIndex(self.kind.findData(person.kind.value))
+        self.rows.setRowVisible(self.kind, not person.holds_pass)
         self.organisation.setText(person.organisation)
         self.host.setText(person.host)
         self.note.setText(person.note)
         self.access_from.setText(_as_typed(person.access.start, _DAY_BEGINS))
         self.access_until.setText(_as_typed(person.access.until, _DAY_ENDS))
         self._shown = self._values()
+        self._hint()
+
+    def keep_to_a_pass(self, only: bool) -> None:
+        """Whether to hide the fields that a new pass does not have."""
+        for field in (self.kind, self.organisation, self.note, self.access_from):
+            self.rows.setRowVisible(field, not only)
         self._hint()
 
     def profile(self) -> dict[str, str]:
@@ -83,7 +90,8 @@ class ProfileForm(QWidget):
         return {"kind": self.kind.currentData()} | {name: field.text().strip() for name, field in self._texts.items()}
 
     def _hint(self) -> None:
-        usual = tr("The end of the day") if self.kind.currentData() == Kind.VISITOR else tr("No end")
+        ends = self.kind.isHidden() or self.kind.currentData() == Kind.VISITOR
+        usual = tr("The end of the day") if ends else tr("No end")
         self.access_from.setPlaceholderText(tr("Now, or like {day} 08:00", day=clock.today()))
         self.access_until.setPlaceholderText(tr("{usual}, or like {day} 17:30", usual=usual, day=clock.today()))
 
