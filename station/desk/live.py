@@ -19,6 +19,8 @@ from station.support.language import tr
 
 # How long a trait's first sample is waited for.
 PATIENCE_SECONDS = 20.0
+# A challenge has limits of its own, so while it prompts, only a camera that is silent for this long ends the wait.
+_PROMPTING_SECONDS = 5.0
 # An enrolment keeps the best few of a burst of usable frames.
 ENROLMENT_SAMPLES, ENROLMENT_BURST = 3, 10
 # A challenge ends by itself, so patience lasts at least so long after each frame that showed a prompt.
@@ -101,6 +103,8 @@ class LiveCapture:
             return None
         guidance = self._session.offer(frame)
         self._instruction, self.source = guidance.instruction, frame.source
+        if guidance.turn:
+            self._deadline = max(self._deadline, time.monotonic() + _PROMPTING_SECONDS)
         if guidance.turn:
             self._deadline = max(self._deadline, time.monotonic() + _AFTER_PROMPT_SECONDS)
         if guidance.liveness is Liveness.FAILED and self._on_failure:
