@@ -227,6 +227,8 @@ def test_the_number_alone_lets_nobody_in_and_the_record_stays_a_pass(desk, opera
     for person, change in ((number, {"kind": "visitor"}), (ENROLLED.id, {"kind": "pass"})):
         with pytest.raises(InputError, match="cannot become a pass"):
             desk.records.amend(person, **change)
+    with pytest.raises(InputError, match="cannot change"):
+        desk.corrections.change_id(number, "1234567890")
     desk.admin.admit(number, "the badge got wet")
     assert desk.person(number).passage.on_site
 

@@ -29,6 +29,8 @@ class Corrections:
         check_visible(new_id := clean_id(new_id))
         with self._gallery.transaction():
             person = self._gallery.person(old_id)
+            if person.holds_pass:
+                raise InputError(tr("A pass's number is sealed in its code, and cannot change. Issue a new pass."))
             if self._gallery.find(new_id):
                 raise InputError(tr("The id {id!r} is taken. Give another.", id=new_id), "id_taken")
             self._gallery.people.put(replace(person, id=new_id))
