@@ -7,8 +7,8 @@ import click
 
 from station.cli.cameras import camera_option, capturing
 from station.cli.context import FILE, NO_MATCH, REFUSED, Context, echo, echo_json, json_option, reason_option
-from station.cli.people import _consent_option, _reason_option, _reasons
-from station.cli.visits import _visit_options
+from station.cli.people import consent_option, override_reason_option, override_reasons
+from station.cli.visits import visit_options
 from station.domain.traits import Trait
 from station.domain.verdict import Decision
 from station.errors import InputError
@@ -38,7 +38,7 @@ def pass_() -> None:
 @pass_.command(cls=SeveralImages)
 @click.option("--name", required=True, help="The visitor's name.")
 @click.option("--host", default="", help="Whom the visitor has come to see.")
-@_consent_option
+@consent_option
 @click.option("--until", metavar="TIME", help="When the pass ends, as 2027-03-01 or '2027-03-01 17:30', if not today.")
 @click.option("--face", type=FILE, metavar="IMG...", multiple=True, help="Images of the face; three are best.")
 @click.option("--left", type=FILE, metavar="IMG...", multiple=True, help="Images of the visitor's own left eye.")
@@ -47,13 +47,13 @@ def pass_() -> None:
 @click.option("--out", type=FILE, required=True, help="The badge to write, ending in .png or .pdf.")
 @click.option("--allow-duplicate", is_flag=True, help="Issue it although the visitor is like somebody on record.")
 @click.option("--without-challenge", is_flag=True, help="Spare somebody who cannot turn their head.")
-@_reason_option
+@override_reason_option
 @click.pass_obj
 def issue(
     context: Context, /, camera: bool, allow_duplicate: bool, without_challenge: bool, reason: str | None, **given: Any
 ) -> None:
     """Issue a pass, and write its badge."""
-    reasons = _reasons(reason, allow_duplicate=allow_duplicate, without_challenge=without_challenge)
+    reasons = override_reasons(reason, allow_duplicate=allow_duplicate, without_challenge=without_challenge)
     with context.desk(create=True) as desk, capturing(desk, camera) as live:
         issued = desk.passes.issue(consent=True, **given, **reasons, **live)
     holder = issued.holder
@@ -64,7 +64,7 @@ def issue(
 
 @pass_.command()
 @click.argument("file", type=FILE)
-@_visit_options
+@visit_options
 @json_option
 @click.pass_obj
 def verify(context: Context, /, file: Path, frame: Path | None, camera: bool, as_json: bool, **images: Any) -> int:

@@ -32,17 +32,17 @@ def _consented(_context: click.Context, _option: click.Parameter, given: bool) -
         raise ConsentError("This needs the consent of each person. Ask for it, and confirm it with --consent.")
 
 
-_consent_option = click.option(
+consent_option = click.option(
     "--consent", is_flag=True, expose_value=False, callback=_consented, help="Confirm that consent was given."
 )
 _until_option = click.option("--until", type=click.DateTime(["%Y-%m-%d"]), help="The last day of the consent.")
 _duplicate_option = click.option(
     "--allow-duplicate", is_flag=True, help="Enroll a person who matches another id, such as a twin."
 )
-_reason_option = click.option("--reason", help="A supervisor's reason for setting a check aside.")
+override_reason_option = click.option("--reason", help="A supervisor's reason for setting a check aside.")
 
 
-def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
+def override_reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
     """The reason under the name of each flag that is set."""
     if any(flags.values()) != (reason is not None):
         options = " or ".join(f"--{name.replace('_', '-')}" for name in flags)
@@ -54,7 +54,7 @@ def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
 @id_argument
 @click.option("--name", default="", help="The person's name.")
 @profile_options
-@_consent_option
+@consent_option
 @_until_option
 @click.option("--face", type=FILE, metavar="IMG", multiple=True, help="An image of the face; repeat for more.")
 @click.option("--left", type=FILE, metavar="IMG", multiple=True, help="An image of the person's own left eye.")
@@ -71,7 +71,7 @@ def _reasons(reason: str | None, **flags: bool) -> dict[str, Any]:
 @_duplicate_option
 @click.option("--vouch", is_flag=True, help="Vouch that this is the person, whose stored samples cannot be used.")
 @click.option("--without-challenge", is_flag=True, help="Spare somebody who cannot turn their head.")
-@_reason_option
+@override_reason_option
 @click.pass_obj
 def enroll(
     context: Context,
@@ -90,7 +90,9 @@ def enroll(
     **images: Images,
 ) -> None:
     """Enroll a person, or add samples to one whom they match."""
-    reasons = _reasons(reason, allow_duplicate=allow_duplicate, vouch=vouch, without_challenge=without_challenge)
+    reasons = override_reasons(
+        reason, allow_duplicate=allow_duplicate, vouch=vouch, without_challenge=without_challenge
+    )
     with context.desk(create=True) as desk, capturing(desk, camera) as live:
         consent = desk.take_consent(until)
         person = desk.enroll(
@@ -152,7 +154,7 @@ def _desk_for_import(context: Context, dry_run: bool) -> Iterator[Desk]:
 @click.option("--allow-erased", is_flag=True, help="Bring back people who were erased.")
 @click.option("--allow-partial", is_flag=True, help="Enroll people without a trait that failed, as an exception.")
 @_duplicate_option
-@_reason_option
+@override_reason_option
 @json_option
 @click.pass_obj
 def import_(
@@ -167,7 +169,7 @@ def import_(
     **options: Any,
 ) -> None:
     """Register, update and enroll the people in a staff list, a manifest or a folder of photos."""
-    options |= _reasons(reason, allow_duplicate=allow_duplicate)
+    options |= override_reasons(reason, allow_duplicate=allow_duplicate)
     dry_run = options["dry_run"]
     if until and not (consent or dry_run):
         raise InputError("--until is the last day of the consent, and goes with --consent. Access ends by the list.")
@@ -225,7 +227,7 @@ def rename(context: Context, person_id: str, name: str) -> None:
 
 @click.command()
 @id_argument
-@_consent_option
+@consent_option
 @_until_option
 @click.pass_obj
 def renew(context: Context, person_id: str, until: datetime | None) -> None:

@@ -30,7 +30,7 @@ def _only_one(_context: click.Context, _option: click.Parameter, paths: tuple[Pa
     return paths[0] if paths else None
 
 
-def _visit_options(command: Callable[..., int]) -> Callable[..., int]:
+def visit_options(command: Callable[..., int]) -> Callable[..., int]:
     hints = {trait.value: f"An image of the visitor's {trait.label}." for trait in Trait}
     for name, hint in reversed([*hints.items(), ("frame", "One large image of the face and both eyes.")]):
         option = click.option(f"--{name}", type=FILE, metavar="IMG", multiple=True, callback=_only_one, help=hint)
@@ -57,7 +57,7 @@ def _visit(
 
 @click.command()
 @id_argument
-@_visit_options
+@visit_options
 @json_option
 @click.pass_obj
 def verify(context: Context, /, person_id: str, frame: Path | None, camera: bool, as_json: bool, **images: Path) -> int:
@@ -66,7 +66,7 @@ def verify(context: Context, /, person_id: str, frame: Path | None, camera: bool
 
 
 @click.command()
-@_visit_options
+@visit_options
 @json_option
 @click.pass_obj
 def identify(context: Context, /, frame: Path | None, camera: bool, as_json: bool, **images: Path) -> int:
