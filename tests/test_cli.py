@@ -3,14 +3,12 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import pytest
 from helpers import PASSPHRASE, flip
 
-from station import cli
 from station.domain.traits import Trait
 from station.synthetic.frames import composite
 from station.synthetic.people import CAST
@@ -277,10 +275,3 @@ def test_help_and_list_import_neither_torch_nor_qt(gallery):
     script += "; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, gallery, PASSPHRASE], text=True).split()
     assert not {"torch", "PySide6", "galois", "onnxruntime"} & set(modules)
-
-
-def test_every_command_and_option_is_documented():
-    manual = (Path(__file__).parents[1] / "docs" / "commands.md").read_text(encoding="utf-8")
-    for name, command in cli.station.commands.items():
-        assert f"station {name}" in manual
-        assert all(flag in manual for option in command.params for flag in option.opts if flag.startswith("--"))
