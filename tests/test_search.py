@@ -27,7 +27,8 @@ def test_the_scan_finds_those_who_differ_least_at_each_traits_best_turn(people):
     ]
     expected = least[0] + 3 * least[1]
 
-    found = scan.least_different(words, codes, [0.25, 0.75], people, 30)
+    scan.add_differences(words, codes, [0.25, 0.75], counts := np.zeros(people, np.uint16))
+    found = scan.least_different(counts, 30)
     assert len(set(found)) == 30
     assert sorted(expected[found]) == sorted(expected)[:30]
 

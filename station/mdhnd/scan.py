@@ -22,24 +22,25 @@ _LEAST_PART = 100_000
 _WHOLE = 48
 
 
-def least_different(
-    words: Sequence[Array], codes: Sequence[Array], shares: Sequence[float], people: int, wanted: int
-) -> Array:
-    """The places of the people who differ in the fewest bits.
+def add_differences(words: Sequence[Array], codes: Sequence[Array], shares: Sequence[float], counts: Array) -> None:
+    """Adds the bits in which each person differs to their 16-bit count.
 
     For each trait, `words` is words×people and `codes` is turns×words.
     """
-    counts = np.zeros(people, np.uint16)
 
     def count(part: slice) -> None:
         for own, turns, share in zip(words, codes, shares, strict=True):
             weight, width = max(1, round(_WHOLE * share)), tuple(range(turns.shape[1]))
             _add_least(own, np.ascontiguousarray(turns), width, weight, part.start, counts[part])
 
-    parts = slices(people, max(_LEAST_PART, -(-people // cores.COUNT)))
+    parts = slices(len(counts), max(_LEAST_PART, -(-len(counts) // cores.COUNT)))
     list(cores.parallel_map(count, parts))
+
+
+def least_different(counts: Array, wanted: int) -> Array:
+    """The places of the people with the least counts."""
     # The wanted-th least of some people is no less than that of all, and spares ranking the rest.
-    some = counts[: max(wanted, people // 48)]
+    some = counts[: max(wanted, len(counts) // 48)]
     near = np.flatnonzero(counts <= np.partition(some, wanted - 1)[wanted - 1])
     return near[np.argpartition(counts[near], wanted - 1)[:wanted]]
 
@@ -55,7 +56,8 @@ _ones: Any = intrinsic(_count_ones)
 @numba.njit(nogil=True, cache=True)
 def _add_least(words: Array, turns: Array, width: tuple[int, ...], weight: int, first: int, counts: Array) -> None:
     """The length of `width` is known when this is compiled, which lets each step take a whole vector of people."""
-    least = np.empty(_BLOCK, np.int64)
+    # Many processors have no vector instruction for the lesser of two 64-bit numbers.
+    least = np.empty(_BLOCK, np.int32)
     for start in range(0, len(counts), _BLOCK):
         block = counts[start : start + _BLOCK]
         least[:] = 64 * len(width)
@@ -64,6 +66,6 @@ def _add_least(words: Array, turns: Array, width: tuple[int, ...], weight: int, 
                 differing = 0
                 for word in range(len(width)):
                     differing += _ones(words[word, np.uint64(first + start + person)] ^ code[word])
-                least[person] = min(least[person], differing)
+                least[person] = min(least[person], np.int32(differing))
         for person in range(len(block)):
             block[person] += weight * least[person]

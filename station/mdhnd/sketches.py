@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from station.domain.traits import Subset, Trait
-from station.support.arrays import Array, upright_place
+from station.support.arrays import Array, slices, upright_place
 from station.support.cores import one_blas_thread
 
 BITS = 1024
@@ -18,8 +18,8 @@ WORDS = BITS // 64
 _OWN_AGREEMENT = BITS * (2 / np.pi) ** 0.5
 # So many people pass from the scan to the comparison of whole sketches.
 CANDIDATES = 256
-# The words that a scan reads, shared out among the traits. The second scan is for when the first leaves doubt.
-_SCANS = (6, 12)
+# The words that a scan reads, shared out among the traits. Where doubt is left, another scan adds as many more.
+_SCANNED, _MOST_SCANS = 6, 2
 # There is no doubt if the nearest person agrees this many times as much as the tenth.
 _STANDING_OUT, _RUNNER_UP = 1.8, 9
 # The scan tries the upright eye, and every so many turns from it.
@@ -60,13 +60,14 @@ class Sketches:
         if self.count <= CANDIDATES:
             return self._ranked(np.arange(self.count), words, probe, shares)
         # numba takes half a second to import, which a small gallery is spared.
-        from station.mdhnd.scan import least_different
+        from station.mdhnd.scan import add_differences, least_different
 
         turns = [sketch(probe[trait][upright_place(len(probe[trait])) % _TURN_STEP :: _TURN_STEP]) for trait in shares]
-        for width in _SCANS:
-            codes = [each[:, : width // len(shares)] for each in turns]
-            places = least_different(list(words.values()), codes, list(shares.values()), self.count, CANDIDATES)
-            keys, agreements = self._ranked(places, words, probe, shares)
+        counts, width = np.zeros(self.count, np.uint16), _SCANNED // len(shares)
+        for part in slices(_MOST_SCANS * width, width):
+            own, codes = [each[part] for each in words.values()], [each[:, part] for each in turns]
+            add_differences(own, codes, list(shares.values()), counts)
+            keys, agreements = self._ranked(least_different(counts, CANDIDATES), words, probe, shares)
             if agreements[0] > _STANDING_OUT * agreements[_RUNNER_UP]:
                 break
         return keys, agreements
