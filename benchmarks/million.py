@@ -2,7 +2,7 @@
 
 The people of three test lists are enrolled from their first rows, among generated people whose hashes spread as those
 of the train lists do. Every other row is searched for. Generated people have no crops, and get their templates only
-once a search has shortlisted them, before anything is timed. The gallery is kept, and takes 1 GB for a million.
+once a search has shortlisted them, before anything is timed. The gallery is kept, and takes about 1 GB for a million.
 """
 
 import argparse

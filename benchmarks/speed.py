@@ -2,19 +2,21 @@
 
 import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from crowd import PASSPHRASE, fill
 
 from station.capture.manifest import read_manifest
 from station.desk import Desk
 from station.domain.packs import PACKS
 from station.domain.traits import Trait
+from station.evaluation.pairs import encode_rows
 from station.gui.demo.script import enroll_drawn
 from station.synthetic.people import CAST, export
 
@@ -25,14 +27,26 @@ parser.add_argument("--bulk", type=Path, nargs="*", default=[], help="manifests 
 arguments = parser.parse_args()
 
 
+def seconds(work):
+    """On the clock; and of the processor, with those of the commands that `work` runs."""
+
+    def now():
+        return np.array([time.perf_counter(), time.process_time() + sum(os.times()[2:4])])
+
+    start = now()
+    work()
+    return now() - start
+
+
 def report(label, work, runs=15):
     work()
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    print(f"{label:50}{1000 * statistics.median(times):8.0f} ms", flush=True)
+    clock, processor = 1000 * np.median([seconds(work) for _ in range(runs)], axis=0)
+    print(f"{label:50}{clock:8.0f} ms, and {processor:.0f} ms of the processor", flush=True)
+
+
+def report_rate(label, rows, work):
+    clock, processor = seconds(work)
+    print(f"{label:50}{rows / clock:8.1f} rows a second, and {1000 * processor / rows:.0f} ms a row", flush=True)
 
 
 with tempfile.TemporaryDirectory() as scratch:
@@ -49,13 +63,13 @@ with tempfile.TemporaryDirectory() as scratch:
         )
 
     for manifest in arguments.bulk:
-        rows = len(read_manifest(manifest))
-        Desk.create(gallery, arguments.models, passphrase=PASSPHRASE, pack=arguments.pack).close()
+        rows = read_manifest(manifest)
+        with Desk.create(gallery, arguments.models, passphrase=PASSPHRASE, pack=arguments.pack) as desk:
+            desk.engine.warm_up()
+            encoding = partial(encode_rows, desk.engine.encoder, rows, tuple(Trait))
+            report_rate(f"API: only encode {manifest.stem}", len(rows), encoding)
         for words in (["evaluate", manifest], ["import", manifest, "--consent"]):
-            start = time.perf_counter()
-            run(*words, check=False)
-            label = f"command: {words[0]} {manifest.stem}, {rows:,} rows"
-            print(f"{label:50}{rows / (time.perf_counter() - start):8.1f} rows a second", flush=True)
+            report_rate(f"command: {words[0]} {manifest.stem}", len(rows), partial(run, *words, check=False))
         gallery.unlink()
 
     with Desk.create(gallery, arguments.models, passphrase=PASSPHRASE, pack=arguments.pack) as desk:
