@@ -93,9 +93,9 @@ def distance_alone(matcher: Matcher, templates: Templates, trait: Trait, hashed:
 
 def pair_distances(matcher: Matcher, trait: Trait, references: Sequence[Array], probes: Sequence[Array]) -> Array:
     """The distance of each single embedding to each other, all taken as `trait`."""
-    hashes = matcher.scorer.hash(trait, np.stack([*references, *probes]))
-    templates = np.stack([matcher.scorer.template({trait: [one]}, (trait,)) for one in hashes[: len(references)]])
-    return matcher.before_decoding(templates, [{trait: one} for one in hashes[len(references) :]], (trait,))
+    upright = matcher.scorer.hash(trait, np.stack([upright_turn(one) for one in references]))
+    templates, hashes = matcher.scorer.anchor({trait: upright}, (trait,)), matcher.scorer.hash(trait, np.stack(probes))
+    return matcher.before_decoding(templates, [{trait: one} for one in hashes], (trait,))
 
 
 def same_samples(matcher: Matcher, trait: Trait, references: Sequence[Array], probes: Sequence[Array]) -> Array:
