@@ -24,6 +24,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--pack", choices=PACKS, required=True)
 parser.add_argument("--models", type=Path, help="folder with the opencv pack")
 parser.add_argument("--bulk", type=Path, nargs="*", default=[], help="manifests to evaluate and import")
+parser.add_argument("--people", type=int, nargs="*", default=[1000, 100_000], help="sizes of gallery, rising")
 arguments = parser.parse_args()
 
 
@@ -81,7 +82,7 @@ with tempfile.TemporaryDirectory() as scratch:
         report("command: --help", lambda: run("--help"), 5)
         report("command: list", lambda: run("list"), 5)
         report("command: verify, from a cold start", lambda: run("verify", person.id, *visit), 3)
-        for total in (1000, 100_000):
+        for total in arguments.people:
             fill(desk, total)
             report(f"API: verify, {total:,} enrolled", lambda: desk.verify(person.id, **files), 5)
             report(f"API: identify, {total:,} enrolled", lambda: desk.identify(**files), 3)
