@@ -123,7 +123,7 @@ def spoil(desk, matcher, monkeypatch):
         def embed_usable(encoder, samples):
             return embed_stored(encoder, [one for one in samples if one not in spoilt])
 
-        for caller in ("index", "enrolment", "review", "api"):
+        for caller in ("index", "enrolment", "review", "calls.visiting"):
             monkeypatch.setattr(f"station.desk.{caller}.embed_stored", embed_usable)
         monkeypatch.setattr(matcher, "digest", f"after {matcher.digest}")
 

@@ -46,7 +46,7 @@ def methods(desk):
     return {
         prefix + name: getattr(part, name)
         for prefix, part in ({"": desk} | parts).items()
-        for name, member in vars(type(part)).items()
+        for name, member in inspect.getmembers(type(part))
         if inspect.isfunction(member) and name[0] != "_" and name != "close"
     }
 

@@ -42,7 +42,7 @@ def test_two_programs_cannot_enroll_one_person_at_once(desk, session, engines, m
             elsewhere.enroll("first", consent=True, **shots(NEW, shot=8))
         return checked
 
-    monkeypatch.setattr("station.desk.api.Enrolment", overtaken)
+    monkeypatch.setattr("station.desk.calls.enrolling.Enrolment", overtaken)
     with pytest.raises(DuplicateError, match="'first'"):
         desk.enroll("second", consent=True, **shots(NEW))
     assert [person.id for person in desk.people()] == [ONE.id, TWO.id, "first"]
