@@ -6,7 +6,7 @@ once a search has shortlisted them, before anything is timed. The gallery is kep
 """
 
 import argparse
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -100,13 +100,14 @@ class Searches:
 
 
 def first_search():
-    start = time.perf_counter()
+    start = time.process_time()
     with Desk.open(arguments.gallery, arguments.models, passphrase=PASSPHRASE) as desk:
         desk.identify(**rows[1].images)
-        ready = time.perf_counter() - start
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        whole = np.median([timed(lambda: desk.identify(**rows[1].images))[1][0] for _ in range(15)])
-        print(f"ready in {ready:.1f} s and {peak:.2f} GB; files to verdict {whole:.0f} ms")
+        ready = time.process_time() - start
+        # The peak that getrusage gives would be that of the parent.
+        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 2**20
+        whole = np.median([timed(lambda: desk.identify(**rows[1].images))[1][1] for _ in range(15)])
+        print(f"Of the processor: ready in {ready:.1f} s and {peak:.2f} GB; files to verdict {whole:.0f} ms")
 
 
 def later_rows(desk):
