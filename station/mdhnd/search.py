@@ -104,6 +104,7 @@ def same_samples(matcher: Matcher, trait: Trait, references: Sequence[Array], pr
     return decide(Distances(distances, {trait: distances}), matcher.same_sample_rule).accepted
 
 
+@one_blas_thread
 def same_eye(matcher: Matcher, some: Sequence[Array], others: Sequence[Array]) -> bool:
     """Whether any embedding of the one lot shows the eye of any of the other."""
     alike = any(may_be_alike(one, other) for one in some for other in others)

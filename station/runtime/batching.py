@@ -24,6 +24,8 @@ Result = TypeVar("Result")
 Run = Callable[..., list[Array]]
 
 IN_STEP = 64
+# On the CPU. This is more images than a person has, so that the cores read the next person while one is enrolled.
+_AHEAD = 32
 # A core starts on no further image while those in hand take more bytes than this.
 _MOST_HELD = 128 * 2**20
 # The input values of one batch, which bound the device's memory.
@@ -46,7 +48,7 @@ def batch_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Generato
         with closing(parallel_map(partial(_in_step, work), batched(items, IN_STEP))) as lots:
             yield from (outcome.result() for lot in lots for outcome in lot)
     else:
-        yield from parallel_map(work, items)
+        yield from parallel_map(work, items, _AHEAD)
 
 
 def joined(run: Run, inputs: Sequence[Array]) -> list[Array]:

@@ -56,8 +56,10 @@ class _OneBlasThread(ContextDecorator):
 one_blas_thread = _OneBlasThread()
 
 
-def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
-    """As `map`. It works only a few items ahead, so memory stays small and stopping is quick."""
+def parallel_map(
+    work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2 * COUNT
+) -> Generator[Result, None, None]:
+    """As `map`. It works only a few items `ahead`, so memory stays small and stopping is quick."""
     if COUNT == 1 or (isinstance(items, Sized) and len(items) < 2):
         yield from map(work, items)
         return
@@ -65,7 +67,7 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Gener
     try:
         for item in items:
             running.append(pool.submit(work, item))
-            if len(running) > 2 * COUNT:
+            if len(running) > ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
