@@ -79,7 +79,7 @@ def look_alikes(index: Index, embeddings: Embeddings, flipped: Embeddings, but: 
         rule = matcher.rule(
             DUPLICATE_FMR / len(views), people=sum(index.searchable(subset_of(probe), Policy.ANY).values())
         )
-        shortlist = index.shortlist(probe, Policy.ANY, expired_too=True, but=but)
+        shortlist = index.shortlist(probe, Policy.ANY, expired_too=True, but=but, rule=rule)
         found.append(nearest(matcher, shortlist, probe, rule).verdict.person)
     return list(dict.fromkeys(filter(None, found)))
 

@@ -84,7 +84,8 @@ class Search:
         everybody = self._index.enrolments()
         policy.require(everybody, presented)
         searched = sum(self._index.searchable(presented, policy).values())
-        found = nearest(self._matcher, self._index.shortlist(probe, policy), probe, self.rule(tries, searched))
+        rule = self.rule(tries, searched)
+        found = nearest(self._matcher, self._index.shortlist(probe, policy, rule=rule), probe, rule)
         if found.verdict.matched:
             return found
         reasons = list(found.verdict.reason_codes)
