@@ -11,7 +11,7 @@ from station.domain.people import NOT_IMPORTED, Person
 from station.domain.traits import Trait, in_words
 from station.errors import CaptureError, EnrolmentError, InputError, OddSamplesError, StationError
 from station.pipeline.encoder import Readable, Sample
-from station.support.cores import parallel_map
+from station.runtime.batching import batch_map
 from station.support.language import tr
 
 Captured = Mapping[Trait, Sample | StationError]
@@ -89,7 +89,7 @@ def offers(engine: Engine, plans: Sequence[Plan]) -> Generator[Offer, None, None
     """One for each plan in turn. The images are read only a little ahead."""
     rows = [row for plan in plans for row in plan.rows.values()]
     singles = engine.capture_many(item for row in rows if not row.frame for item in row.images.items())
-    frames = parallel_map(partial(_from_frame, engine), [row for row in rows if row.frame])
+    frames = batch_map(partial(_from_frame, engine), [row for row in rows if row.frame])
     for plan in plans:
         offer = Offer({place: row for place, row in plan.rows.items() if row.images})
         for place, row in offer.rows.items():
