@@ -73,9 +73,11 @@ def against_record(matcher: Matcher, record: Embeddings, offered: Embeddings, fm
 def look_alikes(index: Index, embeddings: Embeddings, flipped: Embeddings, but: Collection[int]) -> list[str]:
     """The ids of the people, `but` for some keys, whom any one sample matches, or the first of all traits together."""
     matcher, views = index.engine.matcher, _views(embeddings, flipped)
+    shown = {trait: [view[trait] for view in views if trait in view] for trait in Trait}
+    hashes = hashes_of(matcher, {trait: each for trait, each in shown.items() if each})
     found = []
     for view in views:
-        probe = {trait: matcher.scorer.hash(trait, embedding) for trait, embedding in view.items()}
+        probe = {trait: hashes[trait].pop(0) for trait in view}
         rule = matcher.rule(
             DUPLICATE_FMR / len(views), people=sum(index.searchable(subset_of(probe), Policy.ANY).values())
         )
