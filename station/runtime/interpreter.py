@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from station.runtime import networks
-from station.runtime.plain_graph import weights_of
+from station.runtime.plain_graph import plain_graph, weights_of
 
 
 @dataclass(frozen=True)
@@ -115,3 +116,7 @@ def _layer(node: NodeProto) -> Callable[..., Tensor]:
         if name not in operator.passed + operator.idle and allowed.get(name) != given[name]:
             raise NotImplementedError(f"{node.op_type} with {name} = {given[name]} is not implemented")
     return partial(operator.run, **{name: given[name] for name in operator.passed})
+
+
+def interpreted_file(path: Path) -> Callable[..., list[Resident]]:
+    return interpreted(plain_graph(path))

@@ -20,10 +20,9 @@ PREPARED = {
 
 def published_network(path: Path) -> Network:
     def function() -> Callable[..., list[Resident]]:
-        from station.runtime.interpreter import interpreted
-        from station.runtime.plain_graph import plain_graph
+        from station.runtime.interpreter import interpreted_file
 
-        return interpreted(plain_graph(path))
+        return interpreted_file(path)
 
     return Network(lambda: Graph(_prepared(path)).session(), function)
 
