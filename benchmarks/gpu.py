@@ -82,7 +82,7 @@ def main():
     device().cuda = None
     cpu_distances, cpu_accepted, cpu_gate = measure(*work, batch=8)
     differences = np.abs(distances - cpu_distances)
-    print(f"rows on which the quality gate differs: {sum(map(tuple.__ne__, gate, cpu_gate))} of {len(gate):,}")
+    print(f"rows on which the gate differs: {sum(map(tuple.__ne__, gate, cpu_gate, strict=True))} of {len(gate):,}")
     print(f"decisions that differ: {(accepted != cpu_accepted).sum()} of {accepted.size:,}")
     print(f"distances differ by {np.nanmedian(differences):.7f} at the median, {np.nanmax(differences):.5f} at most")
 

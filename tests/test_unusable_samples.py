@@ -41,7 +41,7 @@ def test_a_lost_trait_never_opens_a_way_in_that_was_closed(desk, spoil, monkeypa
             for decide in (partial(desk.verify, ONE.id), desk.identify):
                 try:
                     assert not decide(**visit).matched or allowed, (policy, presented)
-                except (CaptureError, EnrolmentError):
+                except CaptureError, EnrolmentError:
                     assert not allowed, (policy, presented)
     assert desk.gallery.lockouts.lockout(desk.person(ONE.id).key) is None
     assert desk.identify(**TWO.visit(9)).person == TWO.id

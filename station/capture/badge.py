@@ -91,7 +91,7 @@ def format_of(path: Path) -> str:
     return kind
 
 
-def _write(figure: "Figure", text: str, top: float, height: float, points: float) -> None:
+def _write(figure: Figure, text: str, top: float, height: float, points: float) -> None:
     """Centred in a band of the badge, and wrapped and shrunk until all of it fits."""
     plain = _plain(text)
     lines = textwrap.fill(plain, max(_SHORTEST_LINE, math.ceil(len(plain) / _MOST_LINES)))

@@ -1,7 +1,5 @@
 """A choice of camera, from what was found or from what somebody typed."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -162,7 +162,7 @@ def is_image(path: Path) -> bool:
     try:
         if path.suffix.lower() not in suffixes() and not _start(path).startswith(iso.MARKS):
             _opened(path).close()
-    except (InputError, PIL.Image.DecompressionBombError):
+    except InputError, PIL.Image.DecompressionBombError:
         return True
     except Exception:
         return False

@@ -44,5 +44,5 @@ class Preferences:
     def _read(self) -> dict[str, Any]:
         try:
             return dict(json.loads(self._path.read_bytes()))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return {}

@@ -178,7 +178,7 @@ class Cameras:
         for listener in self.on_ask:
             listener(trait)
 
-    def frames(self, trait: Trait) -> "FreshFrames":
+    def frames(self, trait: Trait) -> FreshFrames:
         return FreshFrames(partial(self.feed, trait), trait)
 
 

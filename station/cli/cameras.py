@@ -1,7 +1,5 @@
 """Commands that choose this computer's cameras, and what the commands that capture share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """What the commands share: the global options, signing in, progress bars and output."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -15,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from station.errors import AccessError, StationError
-from station.support.progress import Item
 from station.support.text import shown
 
 if TYPE_CHECKING:
@@ -38,7 +35,7 @@ def _note_json(invocation: click.Context, _option: click.Parameter, given: bool)
 json_option = click.option("--json", "as_json", is_flag=True, is_eager=True, callback=_note_json, help="Print JSON.")
 
 
-def progress_bar(items: Sequence[Item], description: str, /) -> Iterable[Item]:
+def progress_bar[Item](items: Sequence[Item], description: str, /) -> Iterable[Item]:
     from rich.console import Console
     from rich.progress import track
 
@@ -127,7 +124,7 @@ def echo_json(value: object) -> None:
 def echo_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     rows = [list(map(shown, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *rows)))
+    echo("\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in (header, *rows)))
 
 
 def echo_records(records: Sequence[Mapping[str, object]], columns: Sequence[str], as_json: bool) -> None:

@@ -1,7 +1,5 @@
 """Commands that add, show, change and remove people."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager

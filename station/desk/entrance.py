@@ -51,12 +51,12 @@ class Entrance:
         self.given_name = None if name is None else clean_desk(name)
 
     @classmethod
-    def at_server(cls, url: str, desk: str | None = None) -> "Entrance":
+    def at_server(cls, url: str, desk: str | None = None) -> Entrance:
         """For text that must be a URL, and is not to be taken for a file's name."""
         return cls(_address(url), desk)
 
     @classmethod
-    def leave_server(cls) -> "Entrance":
+    def leave_server(cls) -> Entrance:
         """From now on this computer uses its own gallery again."""
         Preferences().set(_JOINED, None)
         return cls()

@@ -52,7 +52,7 @@ class ThresholdChange:
     reason: str
 
     @classmethod
-    def first_of(cls, entries: Sequence[Mapping[str, Any]]) -> "ThresholdChange | None":
+    def first_of(cls, entries: Sequence[Mapping[str, Any]]) -> ThresholdChange | None:
         """Among entries of the audit log."""
         for entry in entries:
             if entry["action"] == "change setting" and (found := _CHANGE.match(entry["detail"])):

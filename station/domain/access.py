@@ -38,7 +38,7 @@ class Access:
             return Reason.ACCESS_ENDED
         return Reason.ACCESS_NOT_BEGUN if now < self.start else None
 
-    def within(self, other: "Access") -> bool:
+    def within(self, other: Access) -> bool:
         """Whether it allows no moment that the other does not."""
         ends_in_time = not other.until or "" < self.until <= other.until
         return self.start >= other.start and ends_in_time and bool(self.bar or not other.bar)

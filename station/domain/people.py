@@ -31,7 +31,7 @@ class Consent:
     until: str
     fixed: bool = False
 
-    def after(self, earlier: "Consent") -> "Consent":
+    def after(self, earlier: Consent) -> Consent:
         """As it holds when it comes with new samples, which never extend a date that somebody set."""
         return replace(self, until=min(self.until, earlier.until), fixed=True) if earlier.fixed else self
 

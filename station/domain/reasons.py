@@ -13,7 +13,7 @@ class Reason(StrEnum):
     words: str
     instruction: str
 
-    def __new__(cls, code: str, words: str = "", instruction: str = "") -> "Reason":
+    def __new__(cls, code: str, words: str = "", instruction: str = "") -> Reason:
         reason = str.__new__(cls, code)
         reason._value_, reason.words, reason.instruction = code, words, instruction or words
         return reason

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cache
 from itertools import combinations
-from typing import TypeVar
 
 from station.support.language import tr
-
-Value = TypeVar("Value")
 
 
 class Trait(StrEnum):
@@ -57,7 +54,7 @@ def other_eye(eye: Trait) -> Trait:
     return Trait.RIGHT if eye is Trait.LEFT else Trait.LEFT
 
 
-def swapped(by_trait: Mapping[Trait, Value]) -> dict[Trait, Value]:
+def swapped[Value](by_trait: Mapping[Trait, Value]) -> dict[Trait, Value]:
     """With each eye's on the other side."""
     return {trait if trait is Trait.FACE else other_eye(trait): value for trait, value in by_trait.items()}
 

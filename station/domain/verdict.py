@@ -83,7 +83,7 @@ class Verdict:
     def by_pass(self) -> bool:
         return self.threshold is None
 
-    def without_bits(self) -> "Verdict":
+    def without_bits(self) -> Verdict:
         return replace(
             self, errors_before=None, errors_after=None, wrong_bits=(), wrong_bits_after=(), wrong_bits_by_trait={}
         )

@@ -21,7 +21,7 @@ class Searches:
     nearest_other: Array
 
     @classmethod
-    def of(cls, distances: Array, people: Array) -> "Searches":
+    def of(cls, distances: Array, people: Array) -> Searches:
         """`people` numbers each row's person from 0."""
         enrolled = np.unique(people, return_index=True)[1]
         probes = np.setdiff1d(np.arange(len(people)), enrolled)
@@ -30,7 +30,7 @@ class Searches:
         ranks = np.where(np.isnan(own), np.inf, 1 + (others <= own).sum(axis=0))
         return cls(people[probes], ranks, own, np.fmin.reduce(others))
 
-    def of_probes(self, probes: Array) -> "Searches":
+    def of_probes(self, probes: Array) -> Searches:
         return Searches(self.people[probes], self.ranks[probes], self.own[probes], self.nearest_other[probes])
 
     def cmc(self, ranks: int) -> Array:

@@ -28,7 +28,7 @@ class Trials:
     impostor: int
 
     @classmethod
-    def of(cls, distances: Array, people: Array) -> "Trials":
+    def of(cls, distances: Array, people: Array) -> Trials:
         """`people` numbers each row's person from 0. Two people who were never compared are no trial."""
         met = 0
         for person in range(people.max() + 1):
@@ -37,7 +37,7 @@ class Trials:
         return cls(int((np.bincount(people) > 1).sum()), max(1, met))
 
     @classmethod
-    def behind(cls, genuine: int, impostor: int) -> "Trials":
+    def behind(cls, genuine: int, impostor: int) -> Trials:
         """From the numbers of ordered pairs alone, as if everybody had equally many samples."""
         rows = (1 + math.sqrt(1 + 4 * (genuine + impostor))) / 2
         people = max(2, round(rows**2 / (rows + genuine)))

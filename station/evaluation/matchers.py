@@ -1,18 +1,14 @@
 """What every matcher gives to `station evaluate`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from station.capture.manifest import Row
 from station.domain.traits import Subset, Trait
 from station.runtime.model_files import ModelFiles
 from station.support.arrays import Array
 from station.support.progress import Progress, silent
-
-Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,7 @@ class Setup:
     def with_pack(self, pack: str) -> Setup:
         return replace(self, pack=pack)
 
-    def once(self, key: Hashable, make: Callable[[], Made]) -> Made:
+    def once[Made](self, key: Hashable, make: Callable[[], Made]) -> Made:
         """Keep slow work, such as encoding the images, for the run's other matchers."""
         if key not in self._made:
             self._made[key] = make()

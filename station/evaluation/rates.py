@@ -18,7 +18,7 @@ class Curve:
     fnmr: Array
 
     @classmethod
-    def of(cls, genuine: Array, impostor: Array) -> "Curve":
+    def of(cls, genuine: Array, impostor: Array) -> Curve:
         """NaN marks a pair that could not be compared: no threshold accepts it."""
         scores = np.concatenate([genuine, impostor])
         thresholds = np.concatenate([[-np.inf], np.unique(scores[~np.isnan(scores)])])

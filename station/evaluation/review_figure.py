@@ -67,7 +67,7 @@ def draw_review(study: Study, thresholds: Mapping[str, float]) -> bytes:
     return picture.getvalue()
 
 
-def _draw_histograms(axes: "Axes", tradeoff: Tradeoff) -> None:
+def _draw_histograms(axes: Axes, tradeoff: Tradeoff) -> None:
     for accepted, name, colour, hatch in (
         (1 - tradeoff.fnmr, tr("Genuine pairs"), "#17693a", ""),
         (tradeoff.fmr, tr("Strangers"), "#b3261e", "////"),

@@ -27,7 +27,7 @@ class Tradeoff:
     trials: Trials
 
     @classmethod
-    def of(cls, curve: Curve, genuine: int, impostor: int, trials: Trials) -> "Tradeoff":
+    def of(cls, curve: Curve, genuine: int, impostor: int, trials: Trials) -> Tradeoff:
         fmr, fnmr = np.transpose([curve.at(threshold) for threshold in GRID])
         return cls(fmr, fnmr, genuine, impostor, trials)
 
@@ -102,7 +102,7 @@ class PastDecisions:
     matched: Array
 
     @classmethod
-    def of(cls, rows: list[tuple[float, float | None, int]]) -> "PastDecisions":
+    def of(cls, rows: list[tuple[float, float | None, int]]) -> PastDecisions:
         distances, needed, matched = np.array(rows, float).reshape(-1, 3).T
         return cls(distances, needed, matched > 0)
 

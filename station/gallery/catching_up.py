@@ -1,7 +1,5 @@
 """Redoing what the key file knows of and the gallery does not, as when an older copy was put back."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

@@ -40,5 +40,5 @@ def _is_sound(consent: Consent) -> bool:
         at, until = datetime.fromisoformat(consent.at), date.fromisoformat(consent.until)
         spelt = (consent.at, consent.until) == (clock.stamp(at), until.isoformat())
         return spelt and at <= clock.now() and str.isalnum(consent.version) and isinstance(consent.fixed, bool)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return False

@@ -28,7 +28,7 @@ class Secrets:
     audit: bytes = field(repr=False)
 
     @classmethod
-    def from_recovery_key(cls, typed: str) -> "Secrets":
+    def from_recovery_key(cls, typed: str) -> Secrets:
         try:
             seed = base64.b32decode(re.sub(r"[\W_]", "", typed), casefold=True, map01="I")
         except ValueError:

@@ -35,7 +35,7 @@ class KeySlot:
     box: str
 
     @classmethod
-    def made(cls, account: Account, passphrase: str, secrets: Secrets) -> "KeySlot":
+    def made(cls, account: Account, passphrase: str, secrets: Secrets) -> KeySlot:
         check_passphrase(passphrase)
         salt = os.urandom(16).hex()
         held = secrets.data + (secrets.audit if account.role is Role.ADMINISTRATOR else b"")
@@ -64,11 +64,11 @@ class Keyring:
     access: dict[int, tuple[str, str, bool]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path, secrets: Secrets) -> "Keyring":
+    def read(cls, path: Path, secrets: Secrets) -> Keyring:
         return cls.unpacked(_contents(path), path, secrets)
 
     @classmethod
-    def unpacked(cls, contents: bytes, path: object, secrets: Secrets) -> "Keyring":
+    def unpacked(cls, contents: bytes, path: object, secrets: Secrets) -> Keyring:
         """`path` says in messages where the contents came from."""
         slots, box = _parsed(contents, path)
         try:

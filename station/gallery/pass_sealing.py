@@ -61,7 +61,7 @@ def open_pass(secrets: Secrets, box: bytes, weights: str) -> PassContents:
     """The contents of a pass that this gallery sealed with these weights. It may have ended, or been revoked."""
     try:
         plain = unsealed(_key(secrets), box)
-    except (InvalidTag, ValueError):  # A box that is shorter than a nonce gives the second.
+    except InvalidTag, ValueError:  # A box that is shorter than a nonce gives the second.
         raise InputError(
             tr("This pass is damaged, was changed, or is another gallery's. Scan it again, or issue a new one."),
             "pass_invalid",

@@ -17,14 +17,14 @@ class Pin:
     release: str
     former: tuple[str, ...] = ()
 
-    def succeeds(self, old: "Pin") -> bool:
+    def succeeds(self, old: Pin) -> bool:
         """Whether these take over by themselves: only a release's own, and never back from a later release's."""
         if not (self.release and old.release) or self.digest in old.former:
             return False
         return _numbers(self.release) >= _numbers(old.release)
 
     @classmethod
-    def read(cls, store: Store) -> "Pin | None":
+    def read(cls, store: Store) -> Pin | None:
         """A gallery of format 1 has none until it is first used."""
         stored = json.loads(store.pinned(_NAME) or "null")
         return stored and cls(stored["digest"], stored["release"], tuple(stored["former"]))

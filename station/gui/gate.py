@@ -16,7 +16,7 @@ from station.gui.parts import intake
 from station.gui.parts.basics import Notice, button, card, column, holder, label, line, row
 from station.gui.parts.dialogs import NewPassphrase
 from station.gui.parts.printing import as_paragraphs, print_html
-from station.gui.shell import Result, Shell
+from station.gui.shell import Shell
 from station.support import assets, clock
 from station.support.language import tr
 
@@ -176,7 +176,7 @@ class Gate(QFrame):
                 field.setText("")
         self.key.clear()
 
-    def _run(self, job: Callable[[], Result], done: Callable[[Result], None]) -> None:
+    def _run[Result](self, job: Callable[[], Result], done: Callable[[Result], None]) -> None:
         def failed(error: StationError) -> None:
             self.setEnabled(True)
             self.current.notice.say(error)

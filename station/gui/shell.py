@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -22,13 +21,12 @@ POLL_MILLISECONDS = 1500
 # Often enough that a server which falls silent is reported within three seconds.
 SHARED_POLL_MILLISECONDS = 400
 UPKEEP_MILLISECONDS = 60_000
-Result = TypeVar("Result")
 
 
 class _Warnings(logging.Handler):
     """What the core warns of, such as a GPU that fails, from whichever thread."""
 
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         super().__init__(logging.WARNING)
         self._shell = shell
 
@@ -121,7 +119,7 @@ class Shell(QObject):
             worker.close()
         logging.getLogger("station").removeHandler(self._warnings)
 
-    def in_background(self, job: Callable[[Desk], Result], done: Callable[[Result], object]) -> None:
+    def in_background[Result](self, job: Callable[[Desk], Result], done: Callable[[Result], object]) -> None:
         """A long job goes on when the window locks. Its outcome waits until the same account is back."""
         assert self.state
         account = self.state.account

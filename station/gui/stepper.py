@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer
 
 from station.desk import Desk
 from station.desk.live import Stepped
-from station.gui.shell import Result, Shell
+from station.gui.shell import Shell
 from station.gui.worker import Failed
 
 _POLL_MILLISECONDS = 5
@@ -25,7 +25,7 @@ class Stepper(QObject):
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(lambda: self._next())
 
-    def submit(self, job: Callable[[Desk], Result], done: Callable[[Result], object], failed: Failed) -> None:
+    def submit[Result](self, job: Callable[[Desk], Result], done: Callable[[Result], object], failed: Failed) -> None:
         begun_in = self._round
 
         def deliver(callback: Callable[[Any], object], outcome: object) -> None:
@@ -36,7 +36,7 @@ class Stepper(QObject):
         self._stepping = True
         self._shell.front.submit(job, partial(deliver, done), partial(deliver, failed))
 
-    def repeat(
+    def repeat[Result](
         self, work: Stepped, job: Callable[[Desk], Result], done: Callable[[Result], object], failed: Failed
     ) -> None:
         """`job` takes a step of `work`."""

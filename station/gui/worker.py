@@ -13,7 +13,6 @@ from station.desk import Desk, Engines, Session
 from station.errors import AccessError, StationError
 from station.gui.remedies import for_window
 from station.support.language import tr
-from station.support.progress import Item
 
 Failed = Callable[[StationError], None]
 
@@ -45,7 +44,7 @@ class Worker(QObject):
     def busy(self) -> bool:
         return bool(self._callbacks)
 
-    def call(
+    def call[Item](
         self, job: Callable[[], Item], done: Callable[[Item], object] | None = None, failed: Failed | None = None
     ) -> None:
         """Run a job that needs no desk."""
@@ -54,7 +53,7 @@ class Worker(QObject):
             self._callbacks[self._tickets] = done, failed
             self._thread.submit(self._run, self._tickets, job)
 
-    def submit(
+    def submit[Item](
         self, job: Callable[[Desk], Item], done: Callable[[Item], object] | None = None, failed: Failed | None = None
     ) -> None:
         self.call(lambda: job(self._open_desk()), done, failed)
@@ -120,7 +119,7 @@ class Worker(QObject):
         elif done:
             done(outcome)
 
-    def progress(self, items: Sequence[Item], description: str, /) -> Iterator[Item]:
+    def progress[Item](self, items: Sequence[Item], description: str, /) -> Iterator[Item]:
         try:
             for done, item in enumerate(items):
                 if self._closed or self._running <= self._stop_through:

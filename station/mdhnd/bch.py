@@ -22,7 +22,7 @@ class BCH:
     corrects: int
 
     @classmethod
-    def from_galois(cls, code: Code) -> "BCH":
+    def from_galois(cls, code: Code) -> BCH:
         """The LDPC code is that of the lines of a Euclidean plane. It lies within a BCH code, whose decoder serves."""
         import galois
 

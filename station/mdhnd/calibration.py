@@ -51,7 +51,7 @@ class Calibration:
         return min(math.tanh(mean + deviations * deviation) for mean, deviation in self.tails[key(subset)])
 
     @classmethod
-    def load(cls, path: Path) -> "Calibration":
+    def load(cls, path: Path) -> Calibration:
         with calibration_in(path) as saved:
             return cls(**saved)
 

@@ -26,7 +26,7 @@ class Marks:
     lines: Sequence[Array] = ()
 
     @classmethod
-    def of(cls, sample: Sample) -> "Marks":
+    def of(cls, sample: Sample) -> Marks:
         if isinstance(sample, FaceSample):
             return cls(points=() if sample.landmarks is None else list(sample.landmarks.reshape(-1, 2)))
         assert sample.to_frame is not None

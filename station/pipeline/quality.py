@@ -47,7 +47,7 @@ class Quality:
     levels: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
-    def judged(cls, measures: Mapping[str, float], limits: Sequence[Limit], meters: Sequence[Meter]) -> "Quality":
+    def judged(cls, measures: Mapping[str, float], limits: Sequence[Limit], meters: Sequence[Meter]) -> Quality:
         broken = [limit for limit in limits if not limit.least <= measures[limit.measure] <= limit.most]
         levels = {meter.label: meter.level(measures[meter.measure], limits) for meter in meters}
         return cls(measures, None if all(limit.explains for limit in broken) else broken[0], levels)

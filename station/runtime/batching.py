@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from contextlib import closing
 from functools import partial
 from itertools import batched
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -19,8 +19,6 @@ from station.runtime import hardware
 from station.support.arrays import Array, slices
 from station.support.cores import parallel_map
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Run = Callable[..., list[Array]]
 
 IN_STEP = 64
@@ -39,13 +37,13 @@ def at_once(on_a_core: int) -> int:
     return on_a_core * (_ON_CUDA if hardware.device().cuda else 1)
 
 
-def batch_map(work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+def batch_map[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
     """As `map`, for work that calls networks and holds no lock meanwhile. It reads only a little ahead."""
     if isinstance(getcurrent(), _Task):
         # These are parts of one item, and join the batches of the other items.
         yield from map(work, items)
     elif hardware.device().cuda:
-        with closing(parallel_map(partial(_in_step, work), batched(items, IN_STEP))) as lots:
+        with closing(parallel_map(partial(_in_step, work), batched(items, IN_STEP, strict=False))) as lots:
             yield from (outcome.result() for lot in lots for outcome in lot)
     else:
         yield from parallel_map(work, items, _AHEAD)
@@ -87,7 +85,7 @@ class _Task(greenlet):
         return self.parent.switch()
 
 
-def _in_step(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Future[Result]]:
+def _in_step[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Future[Result]]:
     tasks = [_Task(partial(work, item)) for item in items]
     fresh, paused = deque(tasks), defaultdict[tuple[Any, ...], list[_Task]](list)
     stages: dict[Run, int] = {}

@@ -9,12 +9,9 @@ from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
 
 from station.errors import StationError
 from station.support.language import tr
-
-Result = TypeVar("Result")
 
 log = logging.getLogger("station")
 _BUILDS = "pytorch.org/get-started/locally"
@@ -29,7 +26,7 @@ class Accelerator:
     def __init__(self, cuda: str | None = None, failure: str = "") -> None:
         self.cuda, self.failure = cuda, failure
 
-    def attempt(self, work: Callable[[], Result]) -> Result:
+    def attempt[Result](self, work: Callable[[], Result]) -> Result:
         """If the GPU fails during `work`, it is given up, and the work is done again on the CPU."""
         if self.cuda:
             try:

@@ -59,7 +59,7 @@ def download(file: Published, progress: Progress, patience: float | None) -> Pat
     return latest
 
 
-def _download(file: Published, news: "queue.Queue[int | Path | Exception]") -> None:
+def _download(file: Published, news: queue.Queue[int | Path | Exception]) -> None:
     """Sends the bytes so far, from the hub's first answer on, and at last the file or the error."""
     from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm

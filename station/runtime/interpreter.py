@@ -118,5 +118,5 @@ def _layer(node: NodeProto) -> Callable[..., Tensor]:
     return partial(operator.run, **{name: given[name] for name in operator.passed})
 
 
-def interpreted_file(path: Path) -> Callable[..., list[Resident]]:
+def interpreted_file(path: Path) -> Callable[..., list[Tensor]]:
     return interpreted(plain_graph(path))

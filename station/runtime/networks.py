@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -17,8 +17,6 @@ from station.errors import DamagedWeightsError
 from station.runtime import hardware
 from station.runtime.resident import fetched
 from station.support.arrays import Array
-
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def device() -> torch.device:
@@ -78,7 +76,7 @@ class ConvNorm(nn.Module):
             self.conv, self.norm = fuse_conv_bn_eval(self.conv, self.norm), nn.Identity()
 
 
-def for_inference(network: Network) -> Network:
+def for_inference[Network: nn.Module](network: Network) -> Network:
     network.eval()
     for layer in list(network.modules()):
         if isinstance(layer, ConvNorm):
@@ -86,12 +84,12 @@ def for_inference(network: Network) -> Network:
     return placed(network.requires_grad_(False))
 
 
-def placed(network: Network) -> Network:
+def placed[Network: nn.Module](network: Network) -> Network:
     """Move a network to the device, in the memory order that convolves fastest."""
     return network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def load(network: Network, path: Path) -> Network:
+def load[Network: nn.Module](network: Network, path: Path) -> Network:
     """Fill `network` from a weight file and ready it for inference. There is no fallback to untrained weights."""
     try:
         network.load_state_dict(load_file(path))

@@ -3,16 +3,13 @@
 import os
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from station.errors import InputError
 from station.support.language import tr
 
-Value = TypeVar("Value")
-Choice = TypeVar("Choice", bound=StrEnum)
 
-
-def of_type(value: Value, kind: Any, what: str) -> Value:
+def of_type[Value](value: Value, kind: Any, what: str) -> Value:
     """True and False are never taken for numbers."""
     if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
         names = getattr(kind, "__name__", kind)
@@ -22,7 +19,7 @@ def of_type(value: Value, kind: Any, what: str) -> Value:
     return value
 
 
-def one_of(value: object, choices: type[Choice]) -> Choice:
+def one_of[Choice: StrEnum](value: object, choices: type[Choice]) -> Choice:
     if not isinstance(value, str) or value not in list(choices):
         raise InputError(tr("There is no {value!r}. Choose from {all}.", value=value, all=", ".join(choices)))
     return choices(value)

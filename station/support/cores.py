@@ -7,16 +7,13 @@ from collections.abc import Callable, Generator, Iterable, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator
 from functools import cached_property
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from typing import Any
 
 # More threads would only queue for the interpreter.
 COUNT = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
-class shared_property(cached_property[Result]):
+class shared_property[Result](cached_property[Result]):
     """A cached property that is made once, however many threads ask for it at the same time."""
 
     def __init__(self, make: Callable[[Any], Result]) -> None:
@@ -56,9 +53,9 @@ class _OneBlasThread(ContextDecorator):
 one_blas_thread = _OneBlasThread()
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 2 * COUNT
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """As `map`. It works only a few items `ahead`, so memory stays small and stopping is quick."""
     if COUNT == 1 or (isinstance(items, Sized) and len(items) < 2):
         yield from map(work, items)

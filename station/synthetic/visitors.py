@@ -94,7 +94,7 @@ class Visitor:
         self._noise = self._random.integers(0, _NOISE_LEVELS, picture.size + _NOISE_SHIFTS, np.uint8)
 
     @classmethod
-    def drawn(cls, number: int, act: Act = Act.LIVE, seed: int | None = None) -> "Visitor":
+    def drawn(cls, number: int, act: Act = Act.LIVE, seed: int | None = None) -> Visitor:
         """The drawn person with this number, as a 480×360 camera sees them."""
         portrait = draw_face(number)
         picture = portrait.picture.clip(0, 255).astype(np.uint8)

@@ -32,7 +32,7 @@ class Images:
     sources: Array
     turns: Array
 
-    def where(self, chosen: Array) -> "Images":
+    def where(self, chosen: Array) -> Images:
         return Images(*(getattr(self, column.name)[chosen] for column in fields(self)))
 
     @cached_property
@@ -50,7 +50,7 @@ class Cohort:
     faces: Images
     eyes: Images
 
-    def of(self, people: Array) -> "Cohort":
+    def of(self, people: Array) -> Cohort:
         return Cohort(*(images.where(np.isin(images.people, people)) for images in (self.faces, self.eyes)))
 
     @cached_property
@@ -73,13 +73,13 @@ class Cohort:
     def paired(self) -> tuple[Tensor, Tensor]:
         return self.faces.tensor[self.pairs[0]], self.eyes.tensor[self.pairs[1]]
 
-    def through(self, nets: TraitNetworks, faces: bool = True) -> "Cohort":
+    def through(self, nets: TraitNetworks, faces: bool = True) -> Cohort:
         """With the embeddings that these networks give."""
         face_embeddings = nets.embed_faces(self.faces.pixels).cpu().numpy() if faces else self.faces.embeddings
         eyes = replace(self.eyes, embeddings=nets.embed_eyes(self.eyes.pixels).cpu().numpy())
         return Cohort(replace(self.faces, embeddings=face_embeddings), eyes)
 
-    def turned_alike(self, nets: TraitNetworks) -> "Cohort":
+    def turned_alike(self, nets: TraitNetworks) -> Cohort:
         """With each eye's images in line, as the desk's search over turns would bring them."""
         shifts = self.eyes.turns * (STRIDE // PHASES)
         pixels = np.stack([np.roll(one, shift, -1) for one, shift in zip(self.eyes.pixels, shifts, strict=True)])

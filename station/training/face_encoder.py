@@ -40,7 +40,7 @@ def train(space: RecipeFolders, steps: int) -> None:
     chances = np.where(counts == 1, 0.4, np.minimum(1, 24 / counts))[labels]
     for part, share in _SHARES.items():
         chances[np.char.find(faces["paths"], part) >= 0] *= share
-    chances[list(map(in_studio, faces["people"], faces["paths"]))] = 0
+    chances[list(map(in_studio, faces["people"], faces["paths"], strict=True))] = 0
     drawn = drawn_faces(space)["crops"]
     crops = [*faces["crops"], *drawn]
     labels, people = np.append(labels, len(counts) + np.arange(len(drawn))), len(counts) + len(drawn)

@@ -123,7 +123,7 @@ class _State:
         partial.replace(path)
 
     @classmethod
-    def resumed(cls, path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> "_State":
+    def resumed(cls, path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> _State:
         if not path.exists():
             return cls(0, math.inf, {})
         state = load_file(path, device=str(networks.device()))

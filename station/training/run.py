@@ -13,7 +13,6 @@ from torch import nn
 from station.papers.mdhnd.network import TraitNetworks
 from station.runtime import networks
 from station.runtime.model_files import ModelFiles
-from station.runtime.networks import Network
 from station.support import assets
 from station.training.cohort import Cohort
 from station.training.stages import Trainer
@@ -52,10 +51,10 @@ class Run:
     def save(self, network: nn.Module, name: str) -> None:
         networks.save(network, self.models / f"{name}.safetensors")
 
-    def restored(self, network: Network, name: str) -> Network:
+    def restored[Network: nn.Module](self, network: Network, name: str) -> Network:
         return _learnable(network, self.models / f"{name}.safetensors")
 
-    def from_base(self, network: Network, name: str) -> Network:
+    def from_base[Network: nn.Module](self, network: Network, name: str) -> Network:
         return _learnable(network, self.base.path(f"{name}.safetensors"))
 
     def base_networks(self) -> TraitNetworks:
@@ -70,6 +69,6 @@ class Run:
                 shutil.copyfile(path, self.models / path.name)
 
 
-def _learnable(network: Network, path: Path) -> Network:
+def _learnable[Network: nn.Module](network: Network, path: Path) -> Network:
     network.load_state_dict(load_file(path))
     return networks.placed(network).eval()

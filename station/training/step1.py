@@ -62,7 +62,7 @@ class _Classes:
     eyes: list[Array]
 
     @classmethod
-    def joined(cls, cohort: Cohort, epoch: int) -> "_Classes":
+    def joined(cls, cohort: Cohort, epoch: int) -> _Classes:
         random, pools = np.random.default_rng([epoch, 0xC1A55]), (cohort.faces.repeated, cohort.eyes.repeated)
         count = min(MOST_CLASSES, *map(len, pools))
         return cls(*([pool[index] for index in random.permutation(len(pool))[:count]] for pool in pools))

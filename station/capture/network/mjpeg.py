@@ -23,7 +23,7 @@ class MjpegCamera:
             return decode(next(self._pictures), self._address.public)
         except InputError:
             return None
-        except (httpx2.HTTPError, httpx2.InvalidURL, StopIteration):
+        except httpx2.HTTPError, httpx2.InvalidURL, StopIteration:
             # Not chained: the library's errors hold the whole address.
             message = tr(
                 "{camera} cannot be reached, or has stopped. Check its address, its cable and, for https, its "

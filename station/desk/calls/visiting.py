@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from station.capture.rig import Cameras
 from station.desk.calls.base import DeskBase, in_view
@@ -24,9 +24,6 @@ from station.support.arrays import Image
 class Advises(Protocol):
     @property
     def agrees_match(self) -> bool: ...
-
-
-Advice = TypeVar("Advice", bound=Advises)
 
 
 class VisitCalls(DeskBase):
@@ -101,7 +98,7 @@ class VisitCalls(DeskBase):
         visit = Visit(self.gallery, self._models.index, self.progress, claimed_id, given, cameras.traits, waiver)
         return LiveVisit(visit, self._live_capture(cameras, visit.needs_challenge), given)
 
-    def second_opinion(
+    def second_opinion[Advice: Advises](
         self,
         person_id: str,
         samples: Mapping[Trait, Sample],

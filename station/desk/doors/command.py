@@ -51,7 +51,7 @@ def send(receiver: Receiver, message: Notification) -> None:
     with process:
         try:
             process.communicate(message.body + b"\n", message.seconds_left())
-        except (subprocess.TimeoutExpired, DeliveryError):
+        except subprocess.TimeoutExpired, DeliveryError:
             _stop(process)
             raise DeliveryError(tr("The command did not end in time, and was stopped.")) from None
         finally:

@@ -43,7 +43,7 @@ def warm_up() -> None:
     _client(secure=False, abortive=False).close()
 
 
-def _client(secure: bool, abortive: bool) -> "httpx2.Client":
+def _client(secure: bool, abortive: bool) -> httpx2.Client:
     """It uses no proxy and follows no redirection."""
     import httpx2
 

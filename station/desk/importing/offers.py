@@ -85,7 +85,7 @@ class Offer:
                     raise EnrolmentError(reason) from None
 
 
-def offers(engine: Engine, plans: Sequence[Plan]) -> Generator[Offer, None, None]:
+def offers(engine: Engine, plans: Sequence[Plan]) -> Generator[Offer]:
     """One for each plan in turn. The images are read only a little ahead."""
     rows = [row for plan in plans for row in plan.rows.values()]
     singles = engine.capture_many(item for row in rows if not row.frame for item in row.images.items())

@@ -3,8 +3,6 @@
 It drives libpq's pipeline through psycopg's lower layer, as the upper one would wait on a silent server for ever.
 """
 
-from __future__ import annotations
-
 import selectors
 import threading
 import time
@@ -53,7 +51,7 @@ class Connection:
         self._psycopg, self.address = psycopg, address
         try:
             given = psycopg.conninfo.conninfo_to_dict(address.url)
-        except (psycopg.Error, UnicodeError):
+        except psycopg.Error, UnicodeError:
             raise malformed() from None
         self._conninfo = psycopg.conninfo.make_conninfo(**with_safe_defaults({k: str(v) for k, v in given.items()}))
         self._link: psycopg.Connection | None = None

@@ -152,7 +152,7 @@ class PeopleTable:
             last = rows[-1][1]
             for traits, group in groupby(sorted(rows, key=itemgetter(0)), itemgetter(0)):
                 _, keys, own_secrets, boxes = zip(*group, strict=True)
-                yield from_key(traits), list(keys), b"".join(map(unsealed, own_secrets, boxes))
+                yield from_key(traits), list(keys), b"".join(map(unsealed, own_secrets, boxes, strict=True))
 
     def _secret(self, person_key: int) -> bytes:
         return self._db.value("SELECT secret FROM people WHERE key = ?", person_key)

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -21,7 +20,6 @@ from station.gui.parts.dialogs import Dialog, Question
 from station.gui.shell import Shell
 from station.support.language import tr
 
-Outcome = TypeVar("Outcome")
 _FINGERPRINT_GROUP = 8
 
 
@@ -112,7 +110,7 @@ class ScannersDialog(Dialog):
         self.state.setText(tr("Looking…"))
         self._shell.back.submit(job, self._while_open(done), self._while_open(self._finish))
 
-    def _while_open(self, callback: Callable[[Outcome], None]) -> Callable[[Outcome], None]:
+    def _while_open[Outcome](self, callback: Callable[[Outcome], None]) -> Callable[[Outcome], None]:
         return lambda outcome: callback(outcome) if isValid(self) else None
 
     def _finish(self, problem: str | StationError) -> None:

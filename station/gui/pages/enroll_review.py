@@ -20,7 +20,7 @@ from station.gui.parts.basics import Notice, button, card, column, label, row
 from station.gui.parts.dialogs import Question
 from station.gui.parts.pictures import Picture
 from station.gui.previews import Record, record_of
-from station.gui.shell import Result, Shell
+from station.gui.shell import Shell
 from station.pipeline.checks import Held
 from station.support.language import tr
 
@@ -128,7 +128,7 @@ class ReviewStep(QWidget):
         job = self._approved(Desk.check_enrolment, samples=samples)
         self._shell.front.submit(job, partial(self._checked, self._review), partial(self._refused, self._review))
 
-    def _approved(self, call: Callable[..., Result], **given: Any) -> Callable[[Desk], Result]:
+    def _approved[Result](self, call: Callable[..., Result], **given: Any) -> Callable[[Desk], Result]:
         """A worker's job that checks or saves the enrolment as it is now, with all that a supervisor allowed."""
         waiver, approval = self._draft.waiver, self._approval
         given |= self._subject() | self._overrides

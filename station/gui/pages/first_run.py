@@ -98,7 +98,7 @@ class FirstRunPage(Page):
     def _remember(self, wanted: bool) -> None:
         try:
             self.shell.preferences.set(_WANTED, self._wanted() | {self.shell.gallery_place: wanted})
-        except (StationError, OSError):
+        except StationError, OSError:
             self.shell.said.emit(tr("This computer's preferences cannot be saved. Check its disk."), "warn")
 
     def _put_away(self) -> None:

@@ -1,7 +1,7 @@
 """Labels, buttons and layouts, made the same way everywhere."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -24,7 +24,6 @@ from station.errors import StationError
 from station.gui.remedies import for_window
 from station.support.text import shown
 
-Box = TypeVar("Box", bound=QBoxLayout)
 # A widget or a layout, with or without its share of spare room; or None for spare room alone.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
@@ -110,7 +109,7 @@ def column(*parts: Part, spacing: int = 8) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing)
 
 
-def _filled(box: Box, parts: tuple[Part, ...], spacing: int) -> Box:
+def _filled[Box: QBoxLayout](box: Box, parts: tuple[Part, ...], spacing: int) -> Box:
     box.setSpacing(spacing)
     box.setContentsMargins(0, 0, 0, 0)
     for part in parts:

@@ -26,7 +26,7 @@ class Claims:
     scores: Array
     gaps: Sequence[Array] = ()
 
-    def of(self, subset: Subset, chosen: Array | None = None) -> "Claims":
+    def of(self, subset: Subset, chosen: Array | None = None) -> Claims:
         """The claims that a mask chooses, on some of the traits."""
         columns = [self.traits.index(trait) for trait in subset]
         rows = slice(None) if chosen is None or chosen.all() else chosen
@@ -39,7 +39,7 @@ class Claims:
         return np.asarray((compared == wanted if only else compared >= wanted).all(axis=1))
 
     @classmethod
-    def joined(cls, parts: Sequence["Claims"]) -> "Claims":
+    def joined(cls, parts: Sequence[Claims]) -> Claims:
         gaps = [np.concatenate(arrays) for arrays in zip(*(part.gaps for part in parts), strict=True)]
         return cls(parts[0].traits, np.concatenate([part.scores for part in parts]), gaps)
 
@@ -60,7 +60,7 @@ class AllPairs:
     coordinates: Mapping[Trait, Array] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, features: Mapping[Trait, Features], lda: Mapping[Trait, Projection] | None = None) -> "AllPairs":
+    def of(cls, features: Mapping[Trait, Features], lda: Mapping[Trait, Projection] | None = None) -> AllPairs:
         distances, turns = {}, {}
         for trait, samples in features.items():
             distances[trait], turns[trait] = manhattan(samples, samples)

@@ -57,7 +57,7 @@ class Features:
     usable: Array
 
     @classmethod
-    def of(cls, trait: Trait, images: Sequence[Image | None], turning: bool) -> "Features":
+    def of(cls, trait: Trait, images: Sequence[Image | None], turning: bool) -> Features:
         """None stands for a missing sample, which has no usable cell. With `turning`, eyes give phases."""
         describe, (columns, rows), kind = (
             (_face_magnitudes, _FACE_GRID, "float32")
@@ -73,7 +73,7 @@ class Features:
                 values[index], usable[index] = describe(image)
         return cls(values, usable)
 
-    def __getitem__(self, samples: Array | slice) -> "Features":
+    def __getitem__(self, samples: Array | slice) -> Features:
         return Features(self.values[samples], self.usable[samples])
 
     @property

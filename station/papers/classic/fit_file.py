@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -13,7 +13,6 @@ from station.errors import ModelError
 from station.runtime.model_files import ModelFiles
 
 NAME = "classic.safetensors"
-Record = TypeVar("Record")
 
 
 class FitFile:
@@ -25,7 +24,7 @@ class FitFile:
         except (OSError, SafetensorError) as error:
             raise ModelError(self._damaged) from error
 
-    def record(self, name: str, kind: type[Record]) -> Record:
+    def record[Record](self, name: str, kind: type[Record]) -> Record:
         """`kind` is a dataclass whose fields are all arrays."""
         stored = {
             key.removeprefix(f"{name}/"): array.astype(np.float32) if array.dtype == np.float16 else array

@@ -55,7 +55,7 @@ class FusionRules:
     rules: dict[tuple[Method, Subset], Rule] = field(default_factory=dict)
 
     @classmethod
-    def fit(cls, claims: Claims, genuine: Array, progress: Progress = silent) -> "FusionRules":
+    def fit(cls, claims: Claims, genuine: Array, progress: Progress = silent) -> FusionRules:
         fusion = cls()
         for subset in progress(subsets(claims.traits), "Fitting"):
             complete = claims.having(subset)

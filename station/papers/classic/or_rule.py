@@ -18,7 +18,7 @@ class OperatingPoints:
     fmr: Array
     fnmr: Array
 
-    def __getitem__(self, points: Array | list[int]) -> "OperatingPoints":
+    def __getitem__(self, points: Array | list[int]) -> OperatingPoints:
         return OperatingPoints(self.thresholds[points], self.fmr[points], self.fnmr[points])
 
 

@@ -23,12 +23,12 @@ class Projection:
     def __call__(self, vectors: Array) -> Array:
         return np.asarray(vectors @ self.matrix - self.offset)
 
-    def then(self, other: "Projection") -> "Projection":
+    def then(self, other: Projection) -> Projection:
         offset = self.offset @ other.matrix + other.offset
         return Projection((self.matrix @ other.matrix).astype(np.float32), offset.astype(np.float32))
 
     @classmethod
-    def linear(cls, matrix: Array) -> "Projection":
+    def linear(cls, matrix: Array) -> Projection:
         return cls(matrix, np.zeros(matrix.shape[1], matrix.dtype))
 
 

@@ -32,7 +32,7 @@ class Halves:
     probes: Array
 
     @classmethod
-    def drawn(cls, people: Array, repeat: int) -> "Halves":
+    def drawn(cls, people: Array, repeat: int) -> Halves:
         """An odd sample goes to the references."""
         random = np.random.default_rng(repeat)
         shuffled = [random.permutation(np.flatnonzero(people == one))[:MOST_SAMPLES] for one in np.unique(people)]
@@ -54,7 +54,7 @@ class Trial:
     features: Mapping[Trait, Features]
 
     @classmethod
-    def of(cls, people: Array, features: Mapping[Trait, Features]) -> "Trial":
+    def of(cls, people: Array, features: Mapping[Trait, Features]) -> Trial:
         return cls(people, AllPairs.of(features), features)
 
     def repeats(self, progress: Progress = silent) -> Iterator[tuple[AllPairs, Array, Array]]:

@@ -23,8 +23,8 @@ class NormalisedRows:
     refusals: Sequence[Problem]
 
     @classmethod
-    def of(cls, setup: Setup, rows: Sequence[Row], traits: Subset, hough: bool = False) -> "NormalisedRows":
-        def read() -> "NormalisedRows":
+    def of(cls, setup: Setup, rows: Sequence[Row], traits: Subset, hough: bool = False) -> NormalisedRows:
+        def read() -> NormalisedRows:
             encoder = Locator(setup.files, setup.pack, hough)
             encoded = encode_rows(encoder, rows, traits, setup.progress, keep=image_of)
             return cls({trait: [item.kept.get(trait) for item in encoded] for trait in traits}, *problems(encoded))

@@ -42,5 +42,5 @@ class Shipped:
     fusion: FusionRules
 
     @classmethod
-    def load(cls, fit: FitFile) -> "Shipped":
+    def load(cls, fit: FitFile) -> Shipped:
         return cls(projections(fit, "lda"), stored_fusion(fit, "rule", Method))

@@ -25,7 +25,7 @@ class TraitNetworks(nn.Module):
         super().__init__()
         self.face, self.iris = face_cnn.FaceCNN(), iris_cnn.IrisCNN()
 
-    def train(self, mode: bool = True) -> "TraitNetworks":
+    def train(self, mode: bool = True) -> TraitNetworks:
         """Fine-tuning leaves the normalisation's statistics alone: its batches are too small to estimate them."""
         return super().train(False)
 

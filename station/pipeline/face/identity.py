@@ -47,7 +47,7 @@ class Ruins:
         return self.causes[closeness.argmax()], float(closeness.max())
 
     @classmethod
-    def load(cls, path: Path) -> "Ruins":
+    def load(cls, path: Path) -> Ruins:
         with calibration_in(path) as saved:
             return cls(saved["causes"], *(np.array(saved[name]) for name in _ARRAYS))
 

@@ -18,11 +18,11 @@ class Circle:
     y: float
     radius: float
 
-    def moved(self, matrix: Array) -> "Circle":
+    def moved(self, matrix: Array) -> Circle:
         x, y = moved(np.array([self.x, self.y]), matrix)
         return Circle(float(x), float(y), self.radius * scale_of(matrix))
 
-    def offset_from(self, other: "Circle") -> float:
+    def offset_from(self, other: Circle) -> float:
         return float(np.hypot(self.x - other.x, self.y - other.y))
 
 

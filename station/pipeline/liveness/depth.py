@@ -62,7 +62,7 @@ class FaceView:
         contrast = np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 6))
         self.pixels = (128 + 45 * detail / (contrast + 0.3 * contrast.mean() + 0.5)).clip(0, 255).astype(np.uint8)
 
-    def likeness(self, other: "FaceView") -> float:
+    def likeness(self, other: FaceView) -> float:
         """The correlation of two views. Frames that follow each other have nearly 1."""
         return _correlation(other.pixels, self.pixels[_MIDDLE])
 

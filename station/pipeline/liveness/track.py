@@ -47,10 +47,10 @@ class _Sighting:
     def is_near(self, landmarks: Array) -> bool:
         return bool(np.linalg.norm(landmarks - self.landmarks, axis=1).max() < _MOST_STEP * face_size(self.landmarks))
 
-    def follows(self, earlier: "_Sighting") -> bool:
+    def follows(self, earlier: _Sighting) -> bool:
         return earlier.view.likeness(self.view) >= _SMOOTH
 
-    def is_like(self, other: "_Sighting") -> bool:
+    def is_like(self, other: _Sighting) -> bool:
         return _cosine(self.features, other.features) >= _SAME_POSE
 
 
