@@ -2,6 +2,7 @@ import os
 import threading
 from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
 
 # Before Qt and the hub's client are imported.
@@ -15,6 +16,7 @@ from helpers import PASSPHRASE, copied
 from station.cli import main
 from station.desk import Desk
 from station.desk.stored import embed_stored
+from station.gallery.crypto import stretched
 from station.gui.demo.script import enroll_drawn
 from station.support import clock
 from station.synthetic.people import CAST, export
@@ -29,6 +31,8 @@ def _own_folders(tmp_path_factory):
         patch.setattr("station.capture.preferences.default_file", lambda: home / "preferences.json")
         patch.setattr("station.runtime.model_files.installed_folder", lambda: home / "models")
         patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home / "hub"))
+        # Most tests sign in to copies of one gallery, and stretching its passphrase again would only take time.
+        patch.setattr("station.gallery.keyring.stretched", cache(stretched))
         patch.setenv("HF_HUB_CACHE", str(home / "hub"))
         for variable in ("GALLERY", "MODELS", "ACCOUNT", "NEW_PASSPHRASE", "RECOVERY_KEY", "BACKUP_PASSPHRASE"):
             patch.delenv(f"STATION_{variable}", raising=False)

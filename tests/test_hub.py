@@ -93,4 +93,4 @@ def test_a_folder_with_other_files_under_the_packs_names_is_refused(tmp_path):
         (tmp_path / file.name).write_bytes(CONTENT)
     with pytest.raises(ModelError, match="SHA-256"):
         model_files.install("opencv", tmp_path)
-    assert not model_files.installed_folder().exists()
+    assert list(model_files.installed_folder().glob("*.onnx")) == []

@@ -85,5 +85,5 @@ def test_texts_for_translation_can_be_extracted():
 def test_a_refusal_arrives_without_its_flag_and_the_failure_of_a_gpu_is_shown(no_cameras):
     no_cameras.shell.front.submit(lambda desk: desk.enroll("new"))
     no_cameras.until(lambda: no_cameras.window.status.message.text().endswith("Ask for it, and confirm it."))
-    no_cameras.window.shell.front.call(lambda: Accelerator("a mock").give_up(RuntimeError("device lost")))
+    no_cameras.window.shell.front.call(lambda: Accelerator("a mock")._give_up(RuntimeError("device lost")))
     no_cameras.until(lambda: "CPU takes over: device lost" in no_cameras.window.status.message.text())
