@@ -27,7 +27,6 @@ from station.domain.reasons import Reason
 from station.domain.traits import Trait
 from station.domain.verdict import Decision, Verdict
 from station.evaluation.report import Report
-from station.gallery.crypto import stretched
 
 ROOT = Path(__file__).parents[1]
 README, COMMANDS, API = ROOT / "README.md", ROOT / "docs/commands.md", ROOT / "docs/api.md"
@@ -35,7 +34,6 @@ PAGES = [README, ROOT / "CHANGELOG.md", ROOT / "models/README.md", *sorted(ROOT.
 # Examples that need a device, a server or a data set. Only their commands and options are checked.
 NEEDS_MORE = re.compile(r"--camera|station cameras|doors[ .]add|://|DATA/|station train")
 SHELL, PYTHON = ("sh", ""), ("python",)
-_stretched_once = cache(stretched)
 
 
 @cache
@@ -188,12 +186,11 @@ def test_the_api_page_gives_each_call_as_it_is(desk):
 
 @pytest.fixture
 def computer(tmp_path, monkeypatch, engines, drawn):
-    """An empty folder and no preferences. The models, the drawings and the stretched passphrases are made only once."""
+    """An empty folder and no preferences. The models are loaded, and the demo's people are drawn, only once."""
     (folder := tmp_path / "work").mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setattr("station.capture.preferences.default_file", lambda: tmp_path / "preferences.json")
     monkeypatch.setattr("station.desk.api.engines_of", lambda _: engines)
-    monkeypatch.setattr("station.gallery.keyring.stretched", _stretched_once)
     monkeypatch.setattr("station.cli.demonstration.export", lambda _, to: shutil.copytree(drawn, to) / "manifest.csv")
     return folder
 
