@@ -117,6 +117,7 @@ def test_next_weeks_list_updates_people_and_only_reports_the_missing(listed, sta
 
 def test_an_absent_column_keeps_what_an_empty_cell_clears(listed, staff):
     assert listed.import_people(staff("004002,Zoë Example", header="Staff #,Name")).unchanged == ["004002"]
+    assert listed.import_people(staff("004002,Example", header="Staff #,Surname")).unchanged == ["004002"]
     listed.import_people(staff("004002,,,", "004003,,,", header="Staff #,Name,Dept,End date (DD/MM/YYYY)"))
     zoe, leaver = listed.person("004002"), listed.person("004003")
     assert (zoe.name, zoe.organisation, last_day(zoe), last_day(leaver)) == ("Zoë Example", "", "", "2020-11-30")
@@ -156,7 +157,8 @@ def test_an_operator_is_told_whose_access_takes_a_supervisor(listed, operator_de
         ("4.00E+11,Ann,Example,,,,", "rounded"),
         (",Ann,Example,,,,", "id is missing"),
         ("9,Ann,Example,,03/04/2066,,", "3 April 2066"),
-        ("9,Ann,Example,,49856,,", "not a date"),
+        ("9,Ann,Example,,49856,,", "Format the column as dates"),
+        ("9,Ann,Example,,soon,,", "not a date"),
         ("9,Ann,Example,,#N/A,,", "formula"),
         ("9,Ann,Example,,,Seconded,", "'Seconded' is not known"),
         ("9,Ann,Example,,,Active,\r\n9,Ann,Example,,,Leaver,", "differ in the column 'Status'"),

@@ -12,6 +12,8 @@ from station.support.language import tr
 _MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
 _PARTS = re.compile(r"(\d+|[a-z]+)[-/., ]+(\d+|[a-z]+)[-/., ]+(\d+)\.?(?:,? +(\d\d?):(\d\d)(?::\d\d)? ?(am|pm)?)?")
+# What a spreadsheet shows for a date in a cell that has lost its format.
+_DAY_NUMBER = re.compile(r"\d{5}")
 # As Excel reads a year of two digits, but with more room for the years to come.
 _CENTURY_TURNS = 70
 
@@ -36,6 +38,8 @@ class DateColumn:
         days = days or (set() if self._given else set(readings.values()))
         if len(days) == 1:
             return days.pop()
+        if _DAY_NUMBER.fullmatch(cell):
+            raise InputError(tr("{text} is a day's number, not a date. Format the column as dates.", text=cell))
         if not days:
             raise InputError(tr("{text!r} is not a date. Write it as year-month-day, like 2036-06-30.", text=cell[:40]))
         message = tr(

@@ -38,6 +38,7 @@ class Listing:
     `details` has what a row says beside the name: its `department`, `from` and `until`, and whether its `status` is
     that of somebody employed. A field without a column is absent. `unread` has, for each person, the places that
     seem to offer a sample but gave no row, and `misread` the ids on refused lines. `columns` has each field's header.
+    The `half_named` rows have only a first or only a last name.
     """
 
     rows: dict[str, Row] = field(default_factory=dict)
@@ -46,6 +47,7 @@ class Listing:
     details: dict[str, dict[str, Any]] = field(default_factory=dict)
     unread: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     misread: set[str] = field(default_factory=set)
+    half_named: set[str] = field(default_factory=set)
     columns: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -83,6 +85,8 @@ def list_table(path: Path, columns: Mapping[str, str], order: DateOrder | None) 
         except InputError as error:
             listing.refused[place] = about(person, name_in(line), error)
             listing.misread.add(person)
+        if not (line.cells.get("name") or (line.cells.get("first") and line.cells.get("last"))):
+            listing.half_named.add(place)
         for header, cell in line.others.items():
             if (column := unread[header]) not in listing.ignored:
                 listing.ignored[column] = tr("It is not read.")

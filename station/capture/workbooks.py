@@ -12,7 +12,7 @@ from station.support.language import tr
 
 # A small file can unpack to any size, and one cell in a far corner stands for all the empty ones before it.
 MAX_UNPACKED_BYTES = 40_000_000
-MAX_CELLS = 2_000_000
+MAX_CELLS = 1_000_000
 
 # It warns of styles and extensions, none of which is read.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")

@@ -31,6 +31,10 @@ class Identities:
         return self._gallery.people.listed()
 
     @cached_property
+    def _by_id(self) -> dict[str, Person]:
+        return {person.id: person for person in self.everybody}
+
+    @cached_property
     def _by_loose_id(self) -> dict[str, list[Person]]:
         return _grouped((_loosely(person.id), person) for person in self.everybody)
 
@@ -51,7 +55,7 @@ class Identities:
 
     def record_of(self, person_id: str, name: str) -> Person | None:
         """None for somebody new. An id that is spelt otherwise finds its record only if the names agree."""
-        if known := self._gallery.find(person_id):
+        if known := self._by_id.get(person_id):
             self._check_name(known, name)
         elif twins := self._twins(person_id):
             if len(twins) > 1 or len(self._alike[_loosely(person_id)]) > 1 or not _same(name, twins[0].name):
@@ -80,7 +84,7 @@ class Identities:
             raise _misspelt(person_id.zfill(self._lost_width))
         # Such as a file that is named "004001 José" or "004001_new".
         start = re.split("[ _-]", person_id)[0]
-        if self._from_files and start != person_id and start and (other_person := self._gallery.find(start)):
+        if self._from_files and start != person_id and start and (other_person := self._by_id.get(start)):
             raise InputError(tr("This may be {who}. Name it by the id alone.", who=other_person.who))
 
     def _check_name(self, known: Person, name: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -84,13 +84,19 @@ class Planner:
         old = known or Person(person_id)
         self._seen.add(old.id)
         profile = {field: said[own] for own, field in (("name", "name"), ("department", "organisation")) if own in said}
+        if old.name and rows.keys() <= self._listing.half_named:
+            profile.pop("name", None)
         profile |= _access(old.access, said)
         try:
             after = amended(self._gallery, known, profile) if known else with_profile(old, profile)
         except AccessError:
             self._report.need_supervisor.append(old.id)
-            reason = tr("The list widens their access from {access}, which takes a supervisor.", access=old.access)
-            raise InputError(reason) from None
+            message = tr(
+                "The list widens their access: {new} (now {old}). Have a supervisor approve or run the import.",
+                new=replace(with_profile(old, profile).access, bar=""),
+                old=replace(old.access, bar=""),
+            )
+            raise InputError(message) from None
         plan = Plan(rows, known, profile, after)
         if not (known or plan.has_images or any(map(str.isalpha, name))):
             # Such as a total or a date below the list.

@@ -50,6 +50,9 @@ class ImportReport:
     cautions: Counter[str] = field(default_factory=Counter)
 
     def note(self, before: Person | None, after: Person) -> None:
+        if before == after:
+            self.unchanged.append(after.id)
+            return
         old, new = _shown(before or Person(after.id, name=after.name)), _shown(after)
         parts = [
             tr("{field}: {new} (was {old})", field=name, new=new[name], old=old[name])

@@ -20,7 +20,7 @@ from station.gui.shell import Shell
 from station.support.language import tr
 
 LIST_KINDS = tr("Lists (*.xlsx *.csv *.tsv *.txt);;All files (*)")
-_SIZE, _CONSENT_HEIGHT = (1180, 660), 64
+_SHARE_OF_WINDOW, _CONSENT_HEIGHT = 0.86, 64
 
 
 def ask_to_import(parent: QWidget, shell: Shell, source: Path) -> None:
@@ -53,7 +53,7 @@ class ImportDialog(Dialog):
             box.setAccessibleName(box.text())
         for part in (self.columns, self.partly, self.erased, self.approve_button):
             part.hide()
-        self.resize(*_SIZE)
+        self.resize(parent.window().size() * _SHARE_OF_WINDOW)
         changes = column(self.summary, (self.table, 1), self.partly, self.erased, self._consent)
         self.fill(
             (row(self.columns, (changes, 1), spacing=20), 1),

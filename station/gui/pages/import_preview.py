@@ -132,8 +132,8 @@ class ChangeTable(QTableView):
             *((tr("Refused"), place, reason, "bad") for place, reason in report.refused.items()),
             *((tr("Exception"), place, reason, "warn") for place, reason in report.excepted.items()),
             *((tr("Changed"), one.who, one.what, "accent") for one in report.updated),
-            *((tr("New"), one.who, one.what, "good") for one in report.added),
             *((tr("Passed over"), place, reason, "warn") for place, reason in report.ignored.items()),
+            *((tr("New"), one.who, one.what, "good") for one in report.added),
             *((tr("Not listed"), one.who, one.what, "muted") for one in report.missing),
         ]
         self.changes.endResetModel()
