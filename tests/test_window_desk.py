@@ -41,7 +41,7 @@ def test_a_photograph_is_caught_on_both_pages_and_a_supervisor_spares_a_stiff_ne
     driver.press(page.waive_button)
     driver.approve("admin", PASSPHRASE, "Neck brace")
     driver.until(lambda: page.banner.text == "Match")
-    assert (page.banner.tone, page.banner.note) == ("unchecked", "Liveness not checked  ·  Door asked to open")
+    assert (page.banner.tone, page.banner.note) == ("unchecked", "Liveness not checked  ·  Cleared for the door")
 
     driver.stage.person, driver.stage.act = NEW, Act.PHOTOGRAPH
     page = driver.begin_enrolment("new")
@@ -69,7 +69,7 @@ def test_hands_free_goes_on_behind_the_idle_lock_only_while_heads_are_challenged
     assert (driver.pages.current, page.claim.isEnabled()) == (page, False)
 
     driver.stage.person = ONE
-    assert (driver.verdict(), page.banner.note) == ("Match", "Live  ·  Door asked to open")
+    assert (driver.verdict(), page.banner.note) == ("Match", "Live  ·  Cleared for the door")
     assert (window.visitor_window.isVisible(), window.visitor_window.banner.text) == (True, "Welcome")
     driver.stage.person = None
     driver.until(lambda: window.visitor_window.banner.text.startswith("Step up"))

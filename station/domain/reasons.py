@@ -70,7 +70,7 @@ class Reason(StrEnum):
     CONSENT = "consent", tr("The person's consent has ended.")
     UNUSABLE_RECORD = (
         "unusable_record",
-        tr("This person's stored samples cannot be used any more. Have an administrator enroll new ones."),
+        tr("This person's stored samples cannot be used any more. Have a supervisor enroll new ones."),
     )
     MODEL = "model", tr("The models could not be used.")
 

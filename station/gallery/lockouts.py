@@ -43,11 +43,11 @@ class Lockouts:
     def lockout(self, subject: int) -> WaitError | None:
         """Why the subject may not try now."""
         if subject > 0 and self._failures(subject)[0] >= MOST_FAILURES:
-            stop = tr("Stopped after {count} failures in a row. Ask an administrator to lift it.", count=MOST_FAILURES)
+            stop = tr("Stopped after {count} failures in a row. Ask a supervisor to lift it.", count=MOST_FAILURES)
             return WaitError(stop, Reason.STOPPED)
         if seconds := self.seconds(subject):
             wait = tr(
-                "Too many failures in a row. Wait {seconds} seconds, or ask an administrator to lift the wait.",
+                "Too many failures in a row. Wait {seconds} seconds, or ask a supervisor to lift the wait.",
                 seconds=seconds,
             )
             return WaitError(wait, Reason.LOCKED_OUT, seconds)

@@ -78,7 +78,7 @@ def of_verdict(verdict: Verdict) -> Wording:
 
 def _of_match(verdict: Verdict, cause: str) -> Wording:
     headline, leaving = DECISION_LABELS[verdict.decision], verdict.direction is Direction.OUT
-    door = tr("Door asked to open") if verdict.admitted else tr("Door not opened")
+    door = tr("Cleared for the door") if verdict.admitted else tr("Door not opened")
     told = _greeting(leaving) if verdict.admitted else None
     if verdict.liveness is Liveness.PASSED:
         arriving = tr("Let them in.") if verdict.by_pass else tr("Compare the photo, and let them in.")
@@ -136,7 +136,7 @@ def of_registered(person: Person, leaving: bool) -> Wording:
 
 
 def by_hand(headline: str, leaving: bool, opens: bool) -> Wording:
-    door = tr("Door asked to open") if opens else tr("Door not opened")
+    door = tr("Cleared for the door") if opens else tr("Door not opened")
     return Wording(
         headline, "unchecked", tr("By hand  ·  {door}", door=door), tr("Let them through."), told=_greeting(leaving)
     )
