@@ -198,9 +198,7 @@ class Enrolment:
             person = amend(gallery, self.person, profile)
         else:
             self._people.put(person := with_profile(Person(request.person_id, consent), profile))
-        if self._new or (consent.fixed and consent.until < person.consent.until):
-            if (renewed := consent.after(person.consent)).expired:
-                raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
+        if renewed := self._renewed_consent(person, consent):
             person = gallery.set_consent(person, renewed)
         if self._new:
             self._save_samples(person)
@@ -212,9 +210,20 @@ class Enrolment:
             gallery.record("record exceptions", person.key, ", ".join(lacking) or "none")
         return person
 
+    def _renewed_consent(self, person: Person, consent: Consent) -> Consent | None:
+        """The consent that the record will have; None if it keeps its own."""
+        if not (self._new or (consent.fixed and consent.until < person.consent.until)):
+            return None
+        if (renewed := consent.after(person.consent)).expired:
+            raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
+        return renewed
+
+    def _samples_afterwards(self) -> list[StoredSample]:
+        return [sample for sample in self._stored if sample not in self._superseded] + list(self._new)
+
     def _save_samples(self, person: Person) -> None:
         gallery, request = self._gallery, self._request
-        samples = [sample for sample in self._stored if sample not in self._superseded] + list(self._new)
+        samples = self._samples_afterwards()
         self._people.set_samples(person.key, samples)
         replacing = f", in place of {len(self._superseded)} unusable" if self._superseded else ""
         gallery.record("enroll", person.key, f"{len(self._new)} samples{replacing}")

@@ -23,8 +23,6 @@ PATIENCE_SECONDS = 20.0
 _PROMPTING_SECONDS = 5.0
 # An enrolment keeps the best few of a burst of usable frames.
 ENROLMENT_SAMPLES, ENROLMENT_BURST = 3, 10
-# A challenge ends by itself, so patience lasts at least so long after each frame that showed a prompt.
-_AFTER_PROMPT_SECONDS = 3.0
 _POLL_SECONDS = 0.004
 
 # Hears what each frame showed, to pass on to the person at the camera.
@@ -105,8 +103,6 @@ class LiveCapture:
         self._instruction, self.source = guidance.instruction, frame.source
         if guidance.turn:
             self._deadline = max(self._deadline, time.monotonic() + _PROMPTING_SECONDS)
-        if guidance.turn:
-            self._deadline = max(self._deadline, time.monotonic() + _AFTER_PROMPT_SECONDS)
         if guidance.liveness is Liveness.FAILED and self._on_failure:
             self._on_failure(guidance)
         return guidance

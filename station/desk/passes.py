@@ -25,7 +25,7 @@ from station.domain.names import clean_reason
 from station.domain.passes import PassError, check_rate, is_typed_pass, pass_consent_text
 from station.domain.people import Consent, Kind, Person
 from station.domain.reasons import Reason
-from station.domain.traits import Trait, in_words, subset_of
+from station.domain.traits import Trait, given_traits, in_words, subset_of
 from station.domain.verdict import Verdict
 from station.errors import ConsentError, InputError
 from station.gallery import consents
@@ -255,8 +255,7 @@ class Passes:
         is_text = isinstance(shown, str) and is_typed_pass(shown) and not Path(shown).exists()
         if not (typed := str(shown) if is_text else self.seen_in(shown)):
             raise InputError(tr("The picture shows no pass. Give a sharp one of the whole code."), "pass_unreadable")
-        given = {trait: image for trait, image in zip(Trait, (face, left, right), strict=True) if image is not None}
-        return self._decide(typed, given, cameras, guide, without_challenge)
+        return self._decide(typed, given_traits(face, left, right), cameras, guide, without_challenge)
 
 
 def _end_of(holder: Person) -> datetime:

@@ -59,6 +59,11 @@ def swapped[Value](by_trait: Mapping[Trait, Value]) -> dict[Trait, Value]:
     return {trait if trait is Trait.FACE else other_eye(trait): value for trait, value in by_trait.items()}
 
 
+def given_traits[Value](face: Value | None, left: Value | None, right: Value | None) -> dict[Trait, Value]:
+    """By trait, without those that were left out."""
+    return {trait: one for trait, one in zip(Trait, (face, left, right), strict=True) if one is not None}
+
+
 def key(subset: Subset) -> str:
     return "+".join(subset)
 

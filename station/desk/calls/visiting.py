@@ -12,7 +12,7 @@ from station.desk.stored import embed_stored, from_stored
 from station.desk.visit import Visit
 from station.domain.accounts import Permission
 from station.domain.names import clean_id
-from station.domain.traits import Trait
+from station.domain.traits import Trait, given_traits
 from station.domain.verdict import Decision, Verdict
 from station.pipeline.checks import Held
 from station.pipeline.encoder import Readable, Sample
@@ -50,7 +50,7 @@ class VisitCalls(DeskBase):
     ) -> Verdict:
         """Whether the visitor is this person. `cameras` capture the traits that have no image."""
         self.gallery.require(Permission.VISIT)
-        return self._decide(clean_id(person_id), _given(face, left, right), cameras, guide, without_challenge)
+        return self._decide(clean_id(person_id), given_traits(face, left, right), cameras, guide, without_challenge)
 
     def identify(
         self,
@@ -64,7 +64,7 @@ class VisitCalls(DeskBase):
     ) -> Verdict:
         """Who the visitor is, if anybody. The threshold tightens with the number of people searched."""
         self.gallery.require(Permission.VISIT)
-        return self._decide(None, _given(face, left, right), cameras, guide, without_challenge)
+        return self._decide(None, given_traits(face, left, right), cameras, guide, without_challenge)
 
     def _decide(
         self,
@@ -114,7 +114,3 @@ class VisitCalls(DeskBase):
         advice = adviser(self.engines.files, references, samples)
         self.gallery.record("second opinion", person.key, Decision.MATCH if advice.agrees_match else Decision.NO_MATCH)
         return advice
-
-
-def _given(*images: Readable | None) -> dict[Trait, Readable]:
-    return {trait: image for trait, image in zip(Trait, images, strict=True) if image is not None}

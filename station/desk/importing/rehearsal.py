@@ -15,14 +15,12 @@ from station.domain.people import SKETCH, Consent, Person, counted
 from station.domain.policy import Policy
 from station.domain.traits import Subset, Trait, subset_of
 from station.domain.verdict import Verdict
-from station.errors import ConsentError
 from station.gallery.gallery import Gallery
 from station.mdhnd.decision import AcceptRule
 from station.mdhnd.scoring import Probe
 from station.mdhnd.search import Templates
 from station.mdhnd.sketches import Sketches
 from station.pipeline.encoder import Sample
-from station.support.language import tr
 from station.support.progress import silent
 
 
@@ -82,11 +80,8 @@ class _UnsavedEnrolment(Enrolment):
 
     def outcome(self, profile: Mapping[str, Any], consent: Consent) -> tuple[Person, Templates]:
         person = with_profile(self.person or Person(self._request.person_id, pack=self._index.engine.pack), profile)
-        if self._new or (consent.fixed and consent.until < person.consent.until):
-            if (renewed := consent.after(person.consent)).expired:
-                raise ConsentError(tr("This person's consent was set to end on {day}. Renew it.", day=renewed.until))
+        if renewed := self._renewed_consent(person, consent):
             person = replace(person, consent=renewed)
         if self._new:
-            kept = [sample for sample in self._stored if sample not in self._superseded]
-            person = replace(person, samples=counted([*kept, *self._new]), unusable=self._unusable)
+            person = replace(person, samples=counted(self._samples_afterwards()), unusable=self._unusable)
         return person, self._templates
